@@ -1,0 +1,1 @@
+"""Finds local events in social posts."""

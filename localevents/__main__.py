@@ -1,0 +1,3 @@
+from localevents.cli.app import main
+
+main()

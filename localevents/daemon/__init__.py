@@ -1,0 +1,1 @@
+"""The long-running pipeline and its HTTP API."""

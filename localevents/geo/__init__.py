@@ -1,0 +1,1 @@
+"""Where a post is: cells, the gazetteer and the geotagger."""

@@ -1,0 +1,1 @@
+"""Where posts come from: file formats and live feeds."""

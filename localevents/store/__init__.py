@@ -1,0 +1,1 @@
+"""The DuckDB database, which is also the engine's log."""
