@@ -1,0 +1,20 @@
+"""The configuration file: its settings, its secrets and its loading."""
+
+from localevents.config.broker import Broker, BrokerAddress
+from localevents.config.loading import check_secrets, load_config
+from localevents.config.schema import Config, Http, Mqtt, Retention, Watch, Webhook
+from localevents.config.secret import Secret
+
+__all__ = [
+    "Broker",
+    "BrokerAddress",
+    "Config",
+    "Http",
+    "Mqtt",
+    "Retention",
+    "Secret",
+    "Watch",
+    "Webhook",
+    "check_secrets",
+    "load_config",
+]

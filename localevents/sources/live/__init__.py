@@ -1,0 +1,1 @@
+"""Sources that the daemon reads as posts are written."""
