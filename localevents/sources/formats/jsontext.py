@@ -1,0 +1,70 @@
+"""JSON text cut into records and decoded one by one, so that a bad record costs only itself."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import msgspec
+
+from localevents.records import Rejection
+from localevents.sources.formats.checks import NOT_UTF8
+
+JSON_ERRORS = (msgspec.DecodeError, UnicodeError, RecursionError)
+
+# A string, or one of the two things that programs write and JSON forbids: a bare NaN, and half of a surrogate pair.
+_STRING_OR_NAN = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|(NaN)')
+_ESCAPE = re.compile(rb"\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)|\\.", re.IGNORECASE)
+
+
+class Records(NamedTuple):
+    """JSON texts, and the line on which each starts."""
+
+    texts: Sequence[bytes | msgspec.Raw]
+    lines: Sequence[int]
+
+
+def split_lines(block: bytes, first_line: int = 1) -> Records:
+    texts = block.splitlines()
+    return Records(texts, range(first_line, first_line + len(texts)))
+
+
+def decode_each(
+    records: Records, decoder: msgspec.json.Decoder[Any]
+) -> tuple[list[Any], Sequence[int], list[Rejection]]:
+    """The records that decode, their lines, and a rejection for each other one. Blank records are skipped."""
+    values: list[Any] = []
+    rejections: list[Rejection] = []
+    failed = set()
+    texts: Iterator[bytes | msgspec.Raw] = iter(records.texts)
+    while True:
+        try:
+            values.extend(map(decoder.decode, texts))  # keeps what came before a failure
+            break
+        except JSON_ERRORS:
+            index = len(values) + len(failed)
+        text = bytes(records.texts[index]).removeprefix(b"\xef\xbb\xbf").strip()
+        try:
+            values.append(decoder.decode(mend(text)))
+        except JSON_ERRORS as error:
+            failed.add(index)
+            if text:
+                rejections.append(Rejection(records.lines[index], explain(error)))
+    lines = [line for index, line in enumerate(records.lines) if index not in failed] if failed else records.lines
+    return values, lines, rejections
+
+
+def mend(text: bytes) -> bytes:
+    """The text with each NaN as null, and each half of an emoji that was cut in two as the replacement character."""
+    if b"NaN" in text:
+        text = _STRING_OR_NAN.sub(lambda match: b"null" if match[1] else match[0], text)
+    return _ESCAPE.sub(lambda match: rb"\ufffd" if match[1] else match[0], text)
+
+
+def explain(error: Exception) -> str:
+    if isinstance(error, UnicodeError):
+        return NOT_UTF8
+    if isinstance(error, RecursionError):
+        return "JSON is nested too deeply"
+    if isinstance(error, msgspec.ValidationError):
+        return f"not a post: {error}"
+    return f"not valid JSON: {str(error).removeprefix('JSON is malformed: ')}"
