@@ -1,0 +1,72 @@
+"""RSS and Atom feeds, with positions in GeoRSS, GML or W3C geo."""
+
+from datetime import UTC, datetime
+from hashlib import blake2b
+from io import BytesIO
+from typing import Any
+
+from localevents.records import Post, Rejection
+from localevents.sources.formats.htmltext import html_text
+from localevents.sources.formats.shapes import Position, box_position, geometry_position
+
+
+def read_feed(body: bytes, source: str | None = None) -> list[Post | Rejection]:
+    """A post for each entry, or a rejection whose line is the entry's number. Raises ValueError if it is no feed."""
+    import feedparser
+
+    try:
+        feed = feedparser.parse(BytesIO(body))  # bare bytes would be tried as a file's name
+    except Exception:  # it promises not to raise, but does on some malformed geometry and markup
+        raise ValueError("the feed is malformed") from None
+    if not feed.get("version"):
+        raise ValueError("not an RSS or Atom feed")
+    items: list[Post | Rejection] = []
+    for number, entry in enumerate(feed.entries, 1):
+        try:
+            items.append(_post(entry, source))
+        except ValueError as error:
+            items.append(Rejection(number, str(error)))
+    return items
+
+
+def _post(entry: Any, source: str | None) -> Post:
+    title = _text(entry.get("title_detail"))
+    body = _text(entry.get("summary_detail")) or _text((entry.get("content") or [None])[0])
+    text = body if body.startswith(title) else f"{title}\n{body}".strip()
+    # dict.get, since feedparser's own warns when it falls back from one date to another
+    time = next(filter(None, (dict.get(entry, f"{name}_parsed") for name in ("published", "updated", "created"))), None)
+    if not text or not time:
+        raise ValueError(f"the entry has no {'date that can be read' if text else 'text'}")
+    lat, lon, precision_m = _position(entry)
+    link = entry.get("link", "")
+    return Post(
+        id=entry.get("id") or blake2b(repr((link, time[:6], title or body, lat, lon)).encode(), digest_size=8).hexdigest(),
+        time=datetime(*time[:5], min(time[5], 59), tzinfo=UTC),  # type: ignore[misc]
+        text=text,
+        author=entry.get("author"),
+        lat=lat,
+        lon=lon,
+        precision_m=precision_m,
+        url=link if link.startswith(("https://", "http://")) else None,
+        source=source,
+    )
+
+
+def _text(detail: Any) -> str:
+    if not detail:
+        return ""
+    return html_text(detail.get("value", "")) if "html" in detail.get("type", "") else detail.get("value", "").strip()
+
+
+def _position(entry: Any) -> Position:
+    match entry.get("where"):  # feedparser has put longitude first
+        case {"type": "Box", "coordinates": [[west, south], [east, north]]}:
+            return box_position(west, south, east, north)
+        case {"coordinates": _} as geometry:
+            return geometry_position(geometry)
+    if entry.get("geo_lat") and entry.get("geo_long"):
+        try:
+            return Position(float(entry["geo_lat"]), float(entry["geo_long"]))
+        except ValueError:
+            raise ValueError("geo:lat or geo:long is not a number") from None
+    return Position()
