@@ -40,7 +40,8 @@ def _post(entry: Any, source: str | None) -> Post:
     lat, lon, precision_m = _position(entry)
     link = entry.get("link", "")
     return Post(
-        id=entry.get("id") or blake2b(repr((link, time[:6], title or body, lat, lon)).encode(), digest_size=8).hexdigest(),
+        id=entry.get("id")
+        or blake2b(repr((link, time[:6], title or body, lat, lon)).encode(), digest_size=8).hexdigest(),
         time=datetime(*time[:5], min(time[5], 59), tzinfo=UTC),  # type: ignore[misc]
         text=text,
         author=entry.get("author"),
