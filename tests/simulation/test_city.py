@@ -1,5 +1,6 @@
 from collections import Counter
 from datetime import UTC, datetime, timedelta
+from typing import get_args
 
 import numpy as np
 import pytest
@@ -8,11 +9,11 @@ from hypothesis import strategies as st
 
 from localevents.columns import POST_SCHEMA
 from localevents.geo.distance import metres
-from localevents.records import UserError
+from localevents.records import CATEGORIES, UserError
 from localevents.simulation.city import LEEDS, simulate
 from localevents.simulation.demo import demo_city
 from localevents.simulation.planting import plant
-from localevents.simulation.scripts import decoy_scripts, event_scripts
+from localevents.simulation.scripts import DecoyKind, decoy_scripts, event_scripts
 from localevents.simulation.world import Town
 
 
@@ -95,3 +96,8 @@ def test_the_demo_opens_with_a_fire():
     first = min((record for record in city.truth if "category" in record), key=lambda event: event["third_author_at"])
     assert first["category"] == "fire"
     assert opening < datetime.fromisoformat(first["third_author_at"]) < opening + timedelta(minutes=3)
+
+
+def test_scripts_cover_every_category_and_kind_of_decoy():
+    assert {script.category for script in event_scripts()} == set(CATEGORIES)
+    assert {script.decoy for script in decoy_scripts()} == set(get_args(DecoyKind))
