@@ -1,0 +1,77 @@
+"""The MQTT broker that runs inside the daemon when the user names none. It listens on loopback only."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from typing import Any
+
+from amqtt.adapters import StreamReaderAdapter, StreamWriterAdapter
+from amqtt.broker import Broker
+from amqtt.session import Session
+
+HOST = "127.0.0.1"
+USUAL_PORT = 1883
+
+
+@asynccontextmanager
+async def embedded_broker(port: int = USUAL_PORT) -> AsyncIterator[str]:
+    """Yields the broker's URL. If the port is taken, or is 0, it takes a free one."""
+    # amqtt logs a traceback for each client that leaves abruptly, and its state machine logs every step.
+    for name in ("amqtt", "transitions"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
+    broker = _MendedBroker(
+        {
+            "listeners": {"default": {"type": "external"}},
+            "plugins": {"amqtt.plugins.authentication.AnonymousAuthPlugin": {"allow_anonymous": True}},
+        }
+    )
+    connections: dict[asyncio.Task[Any] | None, asyncio.StreamWriter] = {}
+
+    async def serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        connections[asyncio.current_task()] = writer
+        try:
+            with suppress(Exception):  # whatever a client sends costs only its own connection
+                await broker.external_connected(StreamReaderAdapter(reader), StreamWriterAdapter(writer), "default")
+        finally:
+            del connections[asyncio.current_task()]
+            writer.close()
+
+    await broker.start()
+    try:
+        server = await asyncio.start_server(serve, HOST, port)
+    except OSError:
+        server = await asyncio.start_server(serve, HOST, 0)
+    try:
+        yield f"mqtt://{HOST}:{server.sockets[0].getsockname()[1]}"
+    finally:
+        server.close()
+        for writer in connections.values():
+            writer.transport.abort()  # closing politely would wait for a subscriber that has stopped reading
+        if connections:
+            await asyncio.wait(filter(None, connections), timeout=5)
+        await broker.shutdown()
+
+
+class _MendedBroker(Broker):
+    """Mends two faults of amqtt 0.12."""
+
+    async def _publish_retained_messages_for_subscription(
+        self, subscription: tuple[str, int], session: Session
+    ) -> None:
+        """amqtt greets a new client with the retained messages of every other client's subscriptions."""
+        if any(subscriber is session for subscriber, _ in self.subscriptions.get(subscription[0], ())):
+            await super()._publish_retained_messages_for_subscription(subscription, session)
+
+    async def _client_message_loop(self, client_session: Session, handler: Any) -> None:
+        """amqtt drops the messages that it has acknowledged but not yet passed on when their sender leaves."""
+        wait_disconnect = handler.wait_disconnect
+
+        async def wait_until_passed_on() -> object:
+            packet = await wait_disconnect()
+            while not client_session.delivered_message_queue.empty():
+                await asyncio.sleep(0)
+            return packet
+
+        handler.wait_disconnect = wait_until_passed_on
+        await super()._client_message_loop(client_session, handler)
