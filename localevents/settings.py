@@ -19,3 +19,4 @@ class DetectionSettings(Struct, frozen=True, forbid_unknown_fields=True):
 
     sensitivity: Annotated[float, Meta(ge=0, le=1)] = 0.5
     area: Area | None = None
+    classifier: str | None = None  # a file that `train` wrote, in place of the shipped weights
