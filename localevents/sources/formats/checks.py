@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from operator import attrgetter
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -16,7 +16,7 @@ from localevents.records import Deletion, Edit, Post, Rejection
 from localevents.sources.formats.parsed import Parsed
 from localevents.sources.formats.times import LATEST, UNREADABLE, TimeReader
 
-Column = Sequence[Any] | pa.Array
+Column: TypeAlias = Sequence[Any] | pa.Array
 Item = Post | Edit | Deletion | Rejection
 
 FIELDS: tuple[str, ...] = tuple(POST_SCHEMA.names)
@@ -61,7 +61,7 @@ def check_columns(columns: Mapping[str, Column], lines: Sequence[int], times: Ti
     return Parsed(posts, [Rejection(int(lines[row]), reason) for row, reason in sorted(faults.items())])
 
 
-def check_items(items: Iterable[Item], lines: Sequence[int] | None = None) -> Parsed:
+def check_items(items: Iterable[Item], lines: Sequence[int] | None = None, times: TimeReader | None = None) -> Parsed:
     """Gathers what a parser made, and checks its posts. `lines` gives each item's line; by default, its position."""
     kinds: dict[type, list[Any]] = {Post: [], Edit: [], Deletion: [], Rejection: []}
     post_lines = []
@@ -69,7 +69,7 @@ def check_items(items: Iterable[Item], lines: Sequence[int] | None = None) -> Pa
         kinds[type(item)].append(item)
         if type(item) is Post:
             post_lines.append(lines[position] if lines else position + 1)
-    parsed = check_columns(columns_of(kinds[Post], FIELDS), post_lines, TimeReader())
+    parsed = check_columns(columns_of(kinds[Post], FIELDS), post_lines, times or TimeReader())
     edits = [edit for edit in kinds[Edit] if len(edit.text.encode()) <= MAX_TEXT_BYTES]
     return with_rejections(parsed, kinds[Rejection])._replace(edits=edits, deletions=kinds[Deletion])
 
@@ -86,7 +86,7 @@ def with_rejections(parsed: Parsed, rejections: Sequence[Rejection]) -> Parsed:
     return parsed._replace(rejections=sorted([*parsed.rejections, *rejections], key=attrgetter("line")))
 
 
-def _values(column: Column) -> Sequence[Any]:
+def values_of(column: Column) -> Sequence[Any]:
     return column.to_pylist() if isinstance(column, pa.Array) else column
 
 
@@ -98,7 +98,7 @@ def _times(column: Column, times: TimeReader, faults: _Faults) -> pa.Array:
     micros = times.read(column)
     bad = micros.view(np.uint64) >= LATEST
     if bad.any():
-        values = _values(column)
+        values = values_of(column)
         for row in bad.nonzero()[0].tolist():
             if values[row] in (None, ""):
                 faults[row] = "time is missing"
@@ -114,9 +114,13 @@ def _strings(name: str, column: Column, faults: _Faults) -> pa.Array:
     try:
         array = column if isinstance(column, pa.Array) else pa.array(column, pa.string())
         if array.type != pa.string():
-            array = array.cast(pa.string()) if not pa.types.is_floating(array.type) else pa.array(_values(array), "str")
+            array = (
+                array.cast(pa.string()) if not pa.types.is_floating(array.type) else pa.array(values_of(array), "str")
+            )
     except (pa.ArrowException, UnicodeError):
-        array = pa.array([_string(name, value, row, faults) for row, value in enumerate(_values(column))], pa.string())
+        array = pa.array(
+            [_string(name, value, row, faults) for row, value in enumerate(values_of(column))], pa.string()
+        )
     offsets = np.frombuffer(array.buffers()[1], np.int32, len(array) + 1, 4 * array.offset)
     sizes = offsets[1:] - offsets[:-1]
     limit = MAX_TEXT_BYTES if name == "text" else MAX_FIELD_BYTES
@@ -180,7 +184,7 @@ def _numbers(name: str, column: Column, faults: _Faults) -> np.ndarray:
                 return written.cast(pa.float64()).to_numpy(zero_copy_only=False)
     elif set(map(type, column)) <= {float, type(None)}:
         return np.array(column, np.float64)
-    return np.array([_number(name, value, row, faults) for row, value in enumerate(_values(column))], np.float64)
+    return np.array([_number(name, value, row, faults) for row, value in enumerate(values_of(column))], np.float64)
 
 
 def _number(name: str, value: Any, row: int, faults: _Faults) -> float | None:

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import msgspec
+import numpy as np
 
 from localevents.records import Rejection
 from localevents.sources.formats.checks import NOT_UTF8
@@ -16,16 +18,30 @@ _STRING_OR_NAN = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|(NaN)')
 _ESCAPE = re.compile(rb"\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)|\\.", re.IGNORECASE)
 
 
-class Records(NamedTuple):
+class Texts(NamedTuple):
     """JSON texts, and the line on which each starts."""
 
     texts: Sequence[bytes | msgspec.Raw]
     lines: Sequence[int]
 
 
-def split_lines(block: bytes, first_line: int = 1) -> Records:
-    texts = block.splitlines()
-    return Records(texts, range(first_line, first_line + len(texts)))
+class Lines:
+    """Whole lines, not cut apart until someone needs them so."""
+
+    def __init__(self, block: bytes, first_line: int = 1) -> None:
+        self.block = block
+        if b"\r" in block:
+            count = len(self.texts)
+        else:
+            count = int(np.count_nonzero(np.frombuffer(block, np.uint8) == 10)) + (block[-1:] not in b"\n")
+        self.lines = range(first_line, first_line + count)
+
+    @cached_property
+    def texts(self) -> list[bytes]:
+        return self.block.splitlines()
+
+
+Records = Texts | Lines
 
 
 def decode_each(
@@ -34,7 +50,7 @@ def decode_each(
     """The records that decode, their lines, and a rejection for each other one. Blank records are skipped."""
     values: list[Any] = []
     rejections: list[Rejection] = []
-    failed = set()
+    failed: set[int] = set()
     texts: Iterator[bytes | msgspec.Raw] = iter(records.texts)
     while True:
         try:

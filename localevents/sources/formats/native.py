@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 
 from localevents.sources.formats.checks import FIELDS, check_columns, columns_of, with_rejections
-from localevents.sources.formats.jsontext import JSON_ERRORS, Records, decode_each, mend, split_lines
+from localevents.sources.formats.jsontext import JSON_ERRORS, Lines, Records, Texts, decode_each, mend
 from localevents.sources.formats.parsed import Parsed
 from localevents.sources.formats.times import TimeReader
 
@@ -25,7 +25,7 @@ def _records(body: bytes) -> Records:
     try:
         if body.lstrip().startswith(b"["):
             texts = _ARRAY.decode(mend(body))
-            return Records(texts, range(1, len(texts) + 1))
-        return Records([_VALUE.decode(body)], [1])
+            return Texts(texts, range(1, len(texts) + 1))
+        return Texts([_VALUE.decode(body)], [1])
     except JSON_ERRORS:
-        return split_lines(body)
+        return Lines(body)

@@ -1,0 +1,81 @@
+"""Tells JSON formats apart by their records, and reads a run of records in the format found."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple, Protocol
+
+import msgspec
+
+from localevents.records import Rejection
+from localevents.sources.formats import jetstream, mastodon, nostr
+from localevents.sources.formats.checks import Item, check_items, with_rejections
+from localevents.sources.formats.jsontext import Lines, Records, Texts, decode_each
+from localevents.sources.formats.objects import Objects
+from localevents.sources.formats.parsed import Parsed
+from localevents.sources.formats.snscrape import Corners, Scraped
+from localevents.sources.formats.table import Table
+from localevents.sources.formats.times import TimeReader
+from localevents.sources.formats.x import Version1, Version2
+
+SAMPLE = 50
+
+
+class JsonFormat(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    def parse(self, records: Records) -> Parsed: ...
+
+
+class _Service(NamedTuple):
+    """A format whose records become items one by one."""
+
+    name: str
+    recognises: Callable[[object], bool]
+    record_type: Any
+    read: Callable[[Any], Iterable[Item]]
+    times: TimeReader
+    preview: Callable[[list[Any]], None] | None = None
+
+    def parse(self, records: Records) -> Parsed:
+        # Not strict, since archives write numbers as strings.
+        values, lines, rejections = decode_each(records, msgspec.json.Decoder(self.record_type, strict=False))
+        if self.preview:
+            self.preview(values)
+        return with_rejections(read_each(values, lines, self.read, self.times), rejections)
+
+
+def recognise(records: Records, table: Table, owner: str | None = None) -> JsonFormat:
+    """The format of most of the first records. `owner` is the account, if they are from an X archive."""
+    times, corners = table.times, Corners()
+    services = [
+        _Service("snscrape", Scraped.recognises, Scraped, corners.items, times, corners.learn),
+        _Service("Mastodon", mastodon.recognises, Any, mastodon.read, times),
+        _Service("Jetstream", jetstream.recognises, Any, jetstream.read, times),
+        _Service("Nostr", nostr.recognises, Any, nostr.read, times),
+        _Service("X v1.1", Version1.recognises, Version1, lambda record: record.items(owner), times),
+        _Service("X v2", Version2.recognises, Version2, Version2.items, times),
+    ]
+    sample, _, _ = decode_each(Texts(records.texts[:SAMPLE], records.lines[:SAMPLE]), msgspec.json.Decoder())
+    best = max(services, key=lambda service: sum(map(service.recognises, sample)))
+    return best if 2 * sum(map(best.recognises, sample)) >= max(len(sample), 1) else Objects(table)
+
+
+def read_each(
+    values: Sequence[Any], lines: Sequence[int], read: Callable[[Any], Iterable[Item]], times: TimeReader
+) -> Parsed:
+    """Checks what `read` makes of each value. Where it raises ValueError, that line is rejected."""
+    items: list[Item] = []
+    item_lines: list[int] = []
+    for value, line in zip(values, lines, strict=True):
+        try:
+            items += read(value)
+        except ValueError as error:
+            items.append(Rejection(line, str(error)))
+        item_lines += [line] * (len(items) - len(item_lines))
+    return check_items(items, item_lines, times)
+
+
+def parse_lines(block: bytes, first_line: int = 1) -> Parsed:
+    """Whole JSON lines in any format that we know, with no help from the user. Never raises."""
+    records = Lines(block, first_line)
+    return recognise(records, Table({}, TimeReader(order="year-first"))).parse(records)

@@ -1,0 +1,77 @@
+"""Posts as plain JSON objects: ours, other people's with their own keys, and GeoJSON features."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import chain
+from typing import Any
+
+import msgspec
+import pyarrow as pa
+import pyarrow.json
+
+from localevents.sources.formats.checks import NUMBER_FIELDS, with_rejections
+from localevents.sources.formats.jsontext import Lines, Records, decode_each
+from localevents.sources.formats.parsed import Parsed
+from localevents.sources.formats.table import Table
+
+_OBJECT = msgspec.json.Decoder(dict[str, Any])
+_ARROW_TYPES = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
+_DEEPEST_KEY = 3
+
+
+class Objects:
+    """Decodes objects one by one, which finds the bad ones and learns the keys. Blocks of lines that hold nothing
+    new and nothing bad then go whole to Arrow, which is faster and leaves the interpreter to other threads."""
+
+    name = "JSON"
+
+    def __init__(self, table: Table) -> None:
+        self._table = table
+        self._types: dict[str, pa.DataType] = {}
+
+    def parse(self, records: Records) -> Parsed:
+        if isinstance(records, Lines) and self._types and (block := self._read_whole(records)):
+            columns = self._table.columns(lambda name: block[name].combine_chunks())
+            return self._table.parse(columns, records.lines)
+        objects, lines, rejections = decode_each(records, _OBJECT)
+        return with_rejections(self.parse_objects(objects, lines), rejections)
+
+    def parse_objects(self, objects: list[dict[str, Any]], lines: Sequence[int]) -> Parsed:
+        kinds = set(map(type, chain.from_iterable(map(dict.values, objects))))
+        if dict in kinds:
+            objects = list(map(_flatten, objects))
+        self._table.learn(dict.fromkeys(chain.from_iterable(objects)))
+        self._types = {} if kinds & {dict, list} else self._learn_types(objects)
+        return self._table.parse(self._table.columns(lambda name: [each.get(name) for each in objects]), lines)
+
+    def _learn_types(self, objects: list[dict[str, Any]]) -> dict[str, pa.DataType]:
+        kinds = {name: type(value) for each in objects for name, value in each.items() if value is not None}
+        kinds |= {self._table.matched.get(field, ""): float for field in NUMBER_FIELDS}
+        types = {name: _ARROW_TYPES[kind] for name, kind in kinds.items()}
+        return {name: types.get(name, self._types.get(name, pa.null())) for name in self._table.names}
+
+    def _read_whole(self, records: Lines) -> pa.Table | None:
+        options = pyarrow.json.ParseOptions(pa.schema(self._types), unexpected_field_behavior="error")
+        with suppress(pa.ArrowException):
+            block = pyarrow.json.read_json(pa.BufferReader(records.block), parse_options=options)
+            block.validate(full=True)  # Arrow's reader lets invalid UTF-8 through
+            if len(block) == len(records.lines):
+                return block
+        return None
+
+
+def _flatten(record: dict[str, Any]) -> dict[str, Any]:
+    """Nested values under names such as `user.name`. A GeoJSON feature's properties stand beside its geometry."""
+    if record.get("type") == "Feature":
+        properties = record.get("properties")
+        outer = {name: record[name] for name in ("id", "geometry") if record.get(name) is not None}
+        record = outer | properties if isinstance(properties, dict) else outer
+    return dict(_leaves(record, ""))
+
+
+def _leaves(record: dict[str, Any], prefix: str, depth: int = 1) -> Iterator[tuple[str, Any]]:
+    for name, value in record.items():
+        if isinstance(value, dict) and depth < _DEEPEST_KEY and name not in ("geometry", "lat", "lon", "id"):
+            yield from _leaves(value, f"{prefix}{name}.", depth + 1)
+        else:
+            yield prefix + name, value

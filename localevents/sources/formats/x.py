@@ -1,0 +1,262 @@
+"""Posts from X (Twitter) as JSON: API v1.1, account archives, API v2 and twarc.
+
+They carry no `source`, like any other file's, so that a post in two kinds of file is stored once.
+"""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from localevents.records import Deletion, Post
+from localevents.sources.formats.checks import Item
+from localevents.sources.formats.shapes import Position, box_position, outline_position
+
+VENUE_M = 50.0
+WIDEST_PLACE_M = 100_000  # a province or country says less than the text may
+_NOTICES = {"limit", "delete", "scrub_geo", "disconnect", "warning", "status_withheld", "user_withheld", "info"}
+_NOWHERE = Position()
+
+
+def x_post(
+    id: str,
+    time: Any,
+    text: str,
+    author: str | None,
+    position: Position = _NOWHERE,
+    reply_to: str | None = None,
+    repost_of: str | None = None,
+    profile_location: str | None = None,
+) -> Post:
+    """`time` may be as written: the checks read it."""
+    return Post(
+        id=id,
+        time=time,
+        text=unescape(text),
+        author=author,
+        lat=position[0],
+        lon=position[1],
+        precision_m=position[2],
+        url=f"https://x.com/i/status/{id}" if id else None,
+        reply_to=reply_to,
+        repost_of=repost_of,
+        profile_location=profile_location,
+    )
+
+
+def unescape(text: str) -> str:
+    """X escapes these three only, so `&copy=1` in a link must stay."""
+    return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&") if "&" in text else text
+
+
+def place_position(box: Position) -> Position:
+    precision_m = max(box.precision_m or 0, VENUE_M)
+    return box._replace(precision_m=precision_m) if precision_m <= WIDEST_PLACE_M else _NOWHERE
+
+
+def _uncut(repost: str, original: str | None) -> str:
+    """A repost's own text stops at 140 characters."""
+    return f"{repost.partition(': ')[0]}: {original}" if original and repost.endswith("…") else repost
+
+
+class _Point(Struct, gc=False):
+    coordinates: tuple[float, float] | None = None
+
+
+class _Outline(Struct, gc=False):
+    coordinates: list[list[tuple[float, float]]] | None = None
+
+
+class _Place(Struct, gc=False):
+    bounding_box: _Outline | None = None
+
+
+class _User(Struct, gc=False):
+    id_str: str | None = None
+    id: str | int | None = None
+    screen_name: str | None = None
+    location: str | None = None
+
+
+class _Status(Struct, gc=False):
+    id_str: str | None = None
+    id: str | int | float | None = None
+    text: str | None = None
+    full_text: str | None = None
+    extended_tweet: "_Status | None" = None
+
+    @property
+    def exact_id(self) -> str:
+        return self.id_str or ("" if isinstance(self.id, float | None) else str(self.id))
+
+    @property
+    def whole_text(self) -> str | None:
+        return (self.extended_tweet and self.extended_tweet.full_text) or self.full_text or self.text
+
+
+class _Delete(Struct, gc=False):
+    status: _Status | None = None
+
+
+class Version1(_Status, gc=False):
+    """A line of a v1.1 capture, a page of search results, or an entry of an account archive."""
+
+    created_at: str | None = None
+    user: _User | None = None
+    coordinates: _Point | None = None
+    geo: _Point | None = None
+    place: _Place | None = None
+    in_reply_to_status_id_str: str | None = None
+    retweeted_status: _Status | None = None
+    tweet: "Version1 | None" = None
+    statuses: "list[Version1] | None" = None
+    delete: _Delete | None = None
+    limit: msgspec.Raw = msgspec.Raw()
+    scrub_geo: msgspec.Raw = msgspec.Raw()
+    disconnect: msgspec.Raw = msgspec.Raw()
+    warning: msgspec.Raw = msgspec.Raw()
+    status_withheld: msgspec.Raw = msgspec.Raw()
+    user_withheld: msgspec.Raw = msgspec.Raw()
+    info: msgspec.Raw = msgspec.Raw()
+
+    @staticmethod
+    def recognises(record: object) -> bool:
+        match record:
+            case {"tweet": {"created_at": _}} | {"statuses": list()} | {"id_str": _, "entities": dict()}:
+                return True
+            case {"created_at": _, "user": dict(user), **rest}:
+                return "id_str" in rest or "id_str" in user or ("screen_name" in user and "lat" not in rest)
+        return isinstance(record, dict) and len(record) == 1 and not _NOTICES.isdisjoint(record)
+
+    def items(self, owner: str | None = None) -> list[Item]:
+        """`owner` is the account whose archive this is."""
+        text = self.whole_text
+        if text is None:
+            return self._wrapped(owner)
+        user, original = self.user, self.retweeted_status
+        post = x_post(
+            self.exact_id,
+            self.created_at,
+            _uncut(text, original.whole_text) if original else text,
+            (user.id_str or str(user.id or user.screen_name or "")) if user else owner,
+            self._position(),
+            self.in_reply_to_status_id_str,
+            original.exact_id if original else None,
+            user.location if user else None,
+        )
+        return [post]
+
+    def _wrapped(self, owner: str | None) -> list[Item]:
+        if self.tweet:
+            return self.tweet.items(owner)
+        if self.statuses is not None:
+            return [item for status in self.statuses for item in status.items()]
+        if self.delete and self.delete.status and self.delete.status.exact_id:
+            return [Deletion(None, self.delete.status.exact_id)]
+        if any(getattr(self, notice) for notice in _NOTICES):
+            return []
+        raise ValueError("text is missing")
+
+    def _position(self) -> Position:
+        if self.coordinates and (point := self.coordinates.coordinates) and any(point):
+            return Position(point[1], point[0])
+        if self.geo and (point := self.geo.coordinates) and any(point):
+            return Position(*point)
+        if self.place and self.place.bounding_box and (rings := self.place.bounding_box.coordinates):
+            return place_position(outline_position(rings[0]))
+        return _NOWHERE
+
+
+class _Box(Struct, gc=False):
+    bbox: tuple[float, float, float, float] | None = None
+
+
+class _Geo(Struct, gc=False):
+    """A post's `geo`, a place in `includes`, or the two merged by twarc."""
+
+    id: str | None = None
+    place_id: str | None = None
+    coordinates: _Point | None = None
+    geo: _Box | None = None
+
+
+class _Reference(Struct, gc=False):
+    id: str = ""
+    type: str = ""
+    text: str | None = None
+
+
+class _Includes(Struct, gc=False):
+    users: list[_User] = []
+    places: list[_Geo] = []
+    tweets: list[_Reference] = []
+
+
+class Version2(Struct, gc=False):
+    """A v2 response with what it includes, or one post as twarc flattens it."""
+
+    id: str | int = ""
+    created_at: str | None = None
+    text: str | None = None
+    note_tweet: _Reference | None = None
+    author_id: str | int = ""
+    author: _User | None = None
+    geo: _Geo | None = None
+    referenced_tweets: list[_Reference] | None = None
+    edit_history_tweet_ids: list[str] | None = None
+    data: "list[Version2] | Version2 | None" = None
+    includes: _Includes | None = None
+    meta: msgspec.Raw = msgspec.Raw()
+    errors: msgspec.Raw = msgspec.Raw()
+
+    @staticmethod
+    def recognises(record: object) -> bool:
+        match record:
+            case {"data": [first, *_]} | {"data": first}:
+                return isinstance(first, dict) and {"id", "text"} <= first.keys() and "time" not in first
+            case {"id": _, "text": _, "created_at": _, "author_id": _, **rest}:
+                return rest.keys().isdisjoint(("lat", "latitude"))
+        return False
+
+    def items(self) -> list[Item]:
+        if self.data is None and self.text is None and (self.meta or self.errors):
+            return []
+        includes = self.includes or _Includes()
+        users = {user.id: user for user in includes.users}
+        places = {place.id: place for place in includes.places}
+        originals = {tweet.id: tweet.text for tweet in includes.tweets}
+        posts = self.data if isinstance(self.data, list) else [self.data or self]
+        return [item for post in posts for item in post._own_items(users, places, originals)]
+
+    def _own_items(
+        self, users: Mapping[Any, _User], places: Mapping[Any, _Geo], originals: Mapping[str, str | None]
+    ) -> Iterator[Item]:
+        text = (self.note_tweet and self.note_tweet.text) or self.text
+        if text is None:
+            raise ValueError("text is missing")
+        references = {reference.type: reference for reference in self.referenced_tweets or ()}
+        parent, original = references.get("replied_to"), references.get("retweeted")
+        user = self.author or users.get(self.author_id)
+        yield x_post(
+            str(self.id),
+            self.created_at,
+            _uncut(text, original.text or originals.get(original.id)) if original else text,
+            str(self.author_id),
+            self._position(places),
+            parent.id if parent else None,
+            original.id if original else None,
+            user.location if user else None,
+        )
+        # An edit is a new post that lists its versions, oldest first. It replaces those before it.
+        versions = self.edit_history_tweet_ids or []
+        if self.id in versions:
+            yield from (Deletion(None, earlier) for earlier in versions[: versions.index(str(self.id))])
+
+    def _position(self, places: Mapping[Any, _Geo]) -> Position:
+        if not self.geo:
+            return _NOWHERE
+        if self.geo.coordinates and (point := self.geo.coordinates.coordinates) and any(point):
+            return Position(point[1], point[0])
+        box = places.get(self.geo.place_id, self.geo).geo
+        return place_position(box_position(*box.bbox)) if box and box.bbox else _NOWHERE
