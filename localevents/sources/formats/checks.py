@@ -1,8 +1,10 @@
 """The one place where values become checked posts, a column at a time, whatever format they came in."""
 
+import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from datetime import date, time
 from decimal import Decimal
 from operator import attrgetter
 from typing import Any, TypeAlias
@@ -25,10 +27,18 @@ MAX_TEXT_BYTES = 100_000
 MAX_FIELD_BYTES = 4_096
 NO_POSTS = POST_SCHEMA.empty_table()
 NOT_UTF8 = "not valid UTF-8"
+ROUNDED = "has lost digits by being saved as a number"
 
 _NO_NUMBER = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "none", "nil", "-", "\\n"])
 _DEGREES = re.compile(r"([+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?)\s*°?\s*([nsew]?)", re.ASCII)
 _SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+class Rounded(float):
+    """An identifier that a spreadsheet has rewritten, as in 1.23457E+18."""
+
+    def __new__(cls, written: str) -> "Rounded":
+        return super().__new__(cls, written.replace(",", "."))
 
 
 class _Faults(dict[int, str]):
@@ -141,10 +151,14 @@ def _string(name: str, value: Any, row: int, faults: _Faults) -> str | None:
             return value.decode()
         faults[row] = NOT_UTF8
     elif isinstance(value, float):
-        if abs(value) < 2**53:
+        if abs(value) < 1e15 and not isinstance(value, Rounded):  # spreadsheets keep 15 digits
             return str(int(value) if value.is_integer() else value)
-        if value == value:  # data frames write NaN for a missing value
-            faults.setdefault(row, f"{name} was saved as a rounded number; save it as text: {value}")
+        if name in ("id", "author") and not math.isnan(value):  # data frames write NaN for a missing value
+            faults.setdefault(row, f"{name} {ROUNDED}: {value}")
+        elif name == "text" and not math.isnan(value):
+            return str(value)
+    elif name == "text" and isinstance(value, date | time):  # a workbook took it for one
+        return str(value)
     elif value is not None:
         faults.setdefault(row, f"{name} is not text: {_quoted(value)}")
     return None

@@ -57,6 +57,10 @@ def is_export(names: Iterable[str]) -> bool:
     return {"origin", "sentiment", "happening"} <= set(names)
 
 
+def same_name(one: str, other: str) -> bool:
+    return _key(one) == _key(other)
+
+
 @lru_cache(maxsize=4096)
 def _key(name: str) -> str:
     """Drops case, punctuation and a unit in brackets."""

@@ -11,6 +11,7 @@ import numpy as np
 from localevents.records import Rejection
 from localevents.sources.formats.checks import NOT_UTF8
 
+MAX_RECORD_BYTES = 32 << 20
 JSON_ERRORS = (msgspec.DecodeError, UnicodeError, RecursionError)
 
 # A string, or one of the two things that programs write and JSON forbids: a bare NaN, and half of a surrogate pair.
@@ -58,8 +59,10 @@ def decode_each(
             break
         except JSON_ERRORS:
             index = len(values) + len(failed)
-        text = bytes(records.texts[index]).removeprefix(b"\xef\xbb\xbf").strip()
+        text = bytes(records.texts[index]).removeprefix(b"\xef\xbb\xbf").strip().removesuffix(b",")
         try:
+            if len(text) > MAX_RECORD_BYTES:
+                raise msgspec.DecodeError(f"longer than {MAX_RECORD_BYTES >> 20} MB")
             values.append(decoder.decode(mend(text)))
         except JSON_ERRORS as error:
             failed.add(index)

@@ -31,8 +31,7 @@ class Objects:
 
     def parse(self, records: Records) -> Parsed:
         if isinstance(records, Lines) and self._types and (block := self._read_whole(records)):
-            columns = self._table.columns(lambda name: block[name].combine_chunks())
-            return self._table.parse(columns, records.lines)
+            return self._table.parse_arrow(block, records.lines.start)
         objects, lines, rejections = decode_each(records, _OBJECT)
         return with_rejections(self.parse_objects(objects, lines), rejections)
 

@@ -46,6 +46,10 @@ class Table:
     def columns(self, column: Callable[[str], Column]) -> dict[str, Column]:
         return {field: column(name) for field, name in self.matched.items()}
 
+    def parse_arrow(self, rows: pa.Table, first_line: int) -> Parsed:
+        columns = self.columns(lambda name: rows[name].combine_chunks())
+        return self.parse(columns, range(first_line, first_line + len(rows)))
+
     def parse(self, columns: dict[str, Column], lines: Sequence[int]) -> Parsed:
         """`columns` are by field."""
         if "date" in columns:

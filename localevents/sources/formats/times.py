@@ -90,6 +90,12 @@ class TimeReader:
         micros, local = np.array(read, np.int64).reshape(-1, 2).T
         return self._place(micros.copy(), local.astype(bool))
 
+    def settled(self) -> "TimeReader":
+        """A reader with which to start again, knowing the order that this one found."""
+        again = TimeReader(self.zone)
+        again.order, again._settled_by = self.order, self._settled_by
+        return again
+
     def _read_typed(self, column: pa.Array) -> np.ndarray:
         """A column that Arrow takes for times throughout. Raises if it does not."""
         if pa.types.is_string(column.type):

@@ -100,7 +100,7 @@ class _Delete(Struct, gc=False):
 
 
 class Version1(_Status, gc=False):
-    """A line of a v1.1 capture, a page of search results, or an entry of an account archive."""
+    """A line of a v1.1 capture, or an entry of an account archive."""
 
     created_at: str | None = None
     user: _User | None = None
@@ -110,7 +110,6 @@ class Version1(_Status, gc=False):
     in_reply_to_status_id_str: str | None = None
     retweeted_status: _Status | None = None
     tweet: "Version1 | None" = None
-    statuses: "list[Version1] | None" = None
     delete: _Delete | None = None
     limit: msgspec.Raw = msgspec.Raw()
     scrub_geo: msgspec.Raw = msgspec.Raw()
@@ -123,7 +122,7 @@ class Version1(_Status, gc=False):
     @staticmethod
     def recognises(record: object) -> bool:
         match record:
-            case {"tweet": {"created_at": _}} | {"statuses": list()} | {"id_str": _, "entities": dict()}:
+            case {"tweet": {"created_at": _}} | {"id_str": _, "entities": dict()}:
                 return True
             case {"created_at": _, "user": dict(user), **rest}:
                 return "id_str" in rest or "id_str" in user or ("screen_name" in user and "lat" not in rest)
@@ -150,8 +149,6 @@ class Version1(_Status, gc=False):
     def _wrapped(self, owner: str | None) -> list[Item]:
         if self.tweet:
             return self.tweet.items(owner)
-        if self.statuses is not None:
-            return [item for status in self.statuses for item in status.items()]
         if self.delete and self.delete.status and self.delete.status.exact_id:
             return [Deletion(None, self.delete.status.exact_id)]
         if any(getattr(self, notice) for notice in _NOTICES):

@@ -1,0 +1,1 @@
+"""Files on disk: found, unpacked, recognised, read, put in order and replayed."""
