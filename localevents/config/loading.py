@@ -28,9 +28,11 @@ def load_config(path: Path | None) -> Config:
         raise UserError(f"{path} is not valid TOML: {error}") from None
 
     def build(kind: type, value: object) -> object:
-        if not isinstance(value, str) or not value.strip():
+        if not isinstance(value, str) or not value.strip() or "\0" in value:
             raise TypeError("Expected text")
-        return Secret(value) if kind is Secret else path.absolute().parent / Path(value).expanduser()
+        if kind is Secret:
+            return Secret(value)
+        return path.absolute().parent / (Path(value).expanduser() if value.startswith("~/") else value)
 
     try:
         config = msgspec.convert(document, Config, dec_hook=build)

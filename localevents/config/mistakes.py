@@ -24,6 +24,8 @@ def explain(error: msgspec.ValidationError, document: dict[str, Any]) -> Mistake
         return Mistake(str(error.__cause__), *keys, *error.__cause__.keys)
     if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", message, re.DOTALL):
         known = list(_fields(_type_at(keys, document), _value_at(keys, document)))
+        if unknown[1] in ("database", "gazetteer"):
+            return Mistake("is not a setting here. Move it above the first [table].", *keys, unknown[1])
         return Mistake(f"is not a setting. {_suggest(unknown[1], known)}", *keys, unknown[1])
     if missing := re.fullmatch(r"Object missing required field `(.*)`", message):
         keys = (*keys, missing[1])

@@ -13,7 +13,7 @@ from localevents.records import Category, Severity
 from localevents.settings import DetectionSettings
 
 MQTT_SINK = "mqtt"
-DEFAULT_SOURCES = ("http", "mqtt-posts")
+POSTS_SOURCE = "mqtt-posts"
 
 Address = Annotated[str, Meta(pattern=r"\A\S*:\d{1,5}\Z", description='HOST:PORT, such as "127.0.0.1:8080"')]
 Topic = Annotated[
@@ -26,6 +26,10 @@ class Http(Section, frozen=True, kw_only=True):
     address: Address = "127.0.0.1:8080"
     token: Secret | None = None
     allowed_hosts: tuple[Text, ...] = ()
+
+    def __post_init__(self) -> None:
+        if (port := self.address.rpartition(":")[2]).isdecimal() and int(port) > 65_535:
+            raise Mistake("must have a port of at most 65535", "address")
 
 
 class Mqtt(Broker, frozen=True, kw_only=True):
@@ -84,7 +88,7 @@ class Config(Section, frozen=True, kw_only=True):
 
     def __post_init__(self) -> None:
         sinks = [MQTT_SINK, *(webhook.name for webhook in self.webhooks)]
-        _check_unique("sources", [source.label for source in self.sources], DEFAULT_SOURCES)
+        _check_unique("sources", [source.label for source in self.sources], ("http", POSTS_SOURCE))
         _check_unique("webhooks", sinks[1:], (MQTT_SINK,))
         _check_unique("watches", [watch.name for watch in self.watches], ())
         for index, watch in enumerate(self.watches):

@@ -1,5 +1,6 @@
 """The `[[sources]]` tables, one kind for each `type`."""
 
+import math
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -8,6 +9,9 @@ from msgspec import Meta
 from localevents.config.broker import Broker
 from localevents.config.secret import Secret
 from localevents.config.values import Mistake, Name, Seconds, Section, split_url
+
+BROAD_SILENCE_S = 600
+NARROW_SILENCE_S = 12 * 3600
 
 Geohash = Annotated[str, Meta(pattern=r"\A[0-9b-hjkmnp-z]{1,12}\Z", description='a geohash, such as "gcwf"')]
 Hashtag = Annotated[str, Meta(pattern=r"\A#?[^\s#,/?]+\Z", description="one hashtag, with no spaces")]
@@ -23,6 +27,7 @@ TopicFilter = Annotated[
 class SourceSection(Section, frozen=True, kw_only=True, tag_field="type"):
     name: Name | None = None
     only_in_area: bool = False
+    silence_s: Seconds | None = None
 
     @property
     def kind(self) -> str:
@@ -33,14 +38,22 @@ class SourceSection(Section, frozen=True, kw_only=True, tag_field="type"):
         """What the source is called in logs, in /health and beside its cursor."""
         return self.name or self.kind
 
+    @property
+    def usual_silence_s(self) -> float:
+        """How long it may go without a new post before it counts as stalled, unless `silence_s` is set."""
+        return math.inf
+
 
 class JetstreamSource(SourceSection, frozen=True, kw_only=True, tag="jetstream"):
-    url: str = "wss://jetstream2.us-east.bsky.network/subscribe"
+    url: Secret = Secret("wss://jetstream2.us-east.bsky.network/subscribe")
     only_in_area: bool = True
-    silence_s: Seconds = 60
 
-    def __post_init__(self) -> None:
-        split_url(self.url, "wss", "ws")
+    @property
+    def usual_silence_s(self) -> float:
+        return 60
+
+    def check_secrets(self) -> None:
+        split_url(self.url.reveal(), "wss", "ws")
 
 
 class MastodonSource(SourceSection, frozen=True, kw_only=True, tag="mastodon"):
@@ -49,27 +62,43 @@ class MastodonSource(SourceSection, frozen=True, kw_only=True, tag="mastodon"):
     timeline: Literal["public", "local"] = "public"
     hashtags: tuple[Hashtag, ...] = ()
     only_in_area: bool = True
-    silence_s: Seconds = 600
 
     def __post_init__(self) -> None:
         if "@" in split_url(self.url, "https", "http").netloc:
             raise Mistake("must not hold a login: set token instead", "url")
 
+    @property
+    def usual_silence_s(self) -> float:
+        return NARROW_SILENCE_S if self.hashtags or self.timeline == "local" else BROAD_SILENCE_S
+
 
 class NostrSource(SourceSection, frozen=True, kw_only=True, tag="nostr"):
-    url: str
+    url: Secret
     geohashes: tuple[Geohash, ...] = ()
     only_in_area: bool = True
-    silence_s: Seconds = 600
 
-    def __post_init__(self) -> None:
-        split_url(self.url, "wss", "ws")
+    @property
+    def usual_silence_s(self) -> float:
+        return NARROW_SILENCE_S if self.geohashes else BROAD_SILENCE_S
+
+    def check_secrets(self) -> None:
+        split_url(self.url.reveal(), "wss", "ws")
+
+
+class FeedFields(Section, frozen=True, kw_only=True):
+    """The properties of a GeoJSON feature that hold a post's fields, where they have unusual names."""
+
+    id: str | None = None
+    time: str | None = None
+    text: str | None = None
+    author: str | None = None
+    url: str | None = None
 
 
 class FeedSource(SourceSection, frozen=True, kw_only=True, tag="feed"):
     url: Secret
     every_s: Seconds = 60
-    fields: dict[str, str] = {}  # noqa: RUF012
+    fields: FeedFields = FeedFields()
 
     def check_secrets(self) -> None:
         split_url(self.url.reveal(), "https", "http")
@@ -78,16 +107,18 @@ class FeedSource(SourceSection, frozen=True, kw_only=True, tag="feed"):
 class MqttSource(SourceSection, frozen=True, kw_only=True, tag="mqtt"):
     topics: Annotated[tuple[TopicFilter, ...], Meta(min_length=1, description="a list of MQTT topics")]
     broker: Broker | None = None  # the daemon's own, if not given
-    silence_s: Seconds | None = None
+
+    def __post_init__(self) -> None:
+        if self.broker and not self.broker.url:
+            raise Mistake("is missing. Leave out the whole of broker to use the daemon's own.", "broker", "url")
 
 
 class FileSource(SourceSection, frozen=True, kw_only=True, tag="file"):
     path: Path
-    silence_s: Seconds | None = None
 
 
 class StdinSource(SourceSection, frozen=True, kw_only=True, tag="stdin"):
-    silence_s: Seconds | None = None
+    pass
 
 
 AnySource = JetstreamSource | MastodonSource | NostrSource | FeedSource | MqttSource | FileSource | StdinSource

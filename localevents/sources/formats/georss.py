@@ -1,5 +1,6 @@
 """RSS and Atom feeds, with positions in GeoRSS, GML or W3C geo."""
 
+import re
 from datetime import UTC, datetime
 from hashlib import blake2b
 from io import BytesIO
@@ -9,19 +10,27 @@ from localevents.records import Post, Rejection
 from localevents.sources.formats.htmltext import html_text
 from localevents.sources.formats.shapes import Position, box_position, geometry_position
 
+HEAD_BYTES = 10_000  # enough for the namespaces
+
+_ENTRY_START = re.compile(rb"(?=<(?:item|entry)[\s>])")
+_EPSG_URL = re.compile(rb"https?://www\.opengis\.net/def/crs/EPSG/0/")  # a form that feedparser cannot read
+
 
 def read_feed(body: bytes, source: str | None = None) -> list[Post | Rejection]:
     """A post for each entry, or a rejection whose line is the entry's number. Raises ValueError if it is no feed."""
-    import feedparser
-
-    try:
-        feed = feedparser.parse(BytesIO(body))  # bare bytes would be tried as a file's name
-    except Exception:  # it promises not to raise, but does on some malformed geometry and markup
-        raise ValueError("the feed is malformed") from None
-    if not feed.get("version"):
-        raise ValueError("not an RSS or Atom feed")
+    body = _EPSG_URL.sub(b"EPSG:", body)
+    if feed := _parse(body):
+        if not feed.get("version"):
+            raise ValueError("not an RSS or Atom feed")
+        entries = feed.entries
+    else:
+        head, *pieces = _ENTRY_START.split(body)
+        if not pieces:
+            raise ValueError("the feed is malformed")
+        feeds = (_parse(head[:HEAD_BYTES] + piece) for piece in pieces)
+        entries = [feed.entries[0] if feed and feed.entries else None for feed in feeds]
     items: list[Post | Rejection] = []
-    for number, entry in enumerate(feed.entries, 1):
+    for number, entry in enumerate(entries, 1):
         try:
             items.append(_post(entry, source))
         except ValueError as error:
@@ -29,7 +38,19 @@ def read_feed(body: bytes, source: str | None = None) -> list[Post | Rejection]:
     return items
 
 
+def _parse(body: bytes) -> Any:
+    """None where feedparser gives up on the whole feed, as it does for one malformed geometry."""
+    import feedparser
+
+    try:
+        return feedparser.parse(BytesIO(body))  # bare bytes would be tried as a file's name
+    except Exception:
+        return None
+
+
 def _post(entry: Any, source: str | None) -> Post:
+    if entry is None:
+        raise ValueError("the entry is malformed")
     title = _text(entry.get("title_detail"))
     body = _text(entry.get("summary_detail")) or _text((entry.get("content") or [None])[0])
     text = body if body.startswith(title) else f"{title}\n{body}".strip()

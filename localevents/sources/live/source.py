@@ -45,6 +45,7 @@ class SourceState(Struct, kw_only=True):
     type: str
     state: Condition = "connecting"
     detail: str = ""
+    last_warning: str = ""
     last_post_at: datetime | None = None
     accepted: int = 0
     duplicates: int = 0
@@ -55,3 +56,11 @@ class SourceState(Struct, kw_only=True):
     @property
     def healthy(self) -> bool:
         return self.state not in ("stalled", "failed", "blocked")
+
+
+class Failure(Exception):
+    """Why a source must start again, in words that hold no secret, and the least time to wait first."""
+
+    def __init__(self, reason: str, wait_s: float = 0) -> None:
+        super().__init__(reason)
+        self.wait_s = wait_s
