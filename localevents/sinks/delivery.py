@@ -54,7 +54,7 @@ class Delivery:
                 await self._back_off("failed", f"unexpected {type(error).__name__}")
 
     async def drain(self, send: Send, *, wait: bool = True) -> bool:
-        """Sends one batch, and says whether there was one. After a failure, rows are read afresh: erasure edits them."""
+        """Sends one batch, and says if there was one. After a failure rows are read afresh: erasure edits them."""
         name = self._state.name
         self._memory = self._memory or Memory(await self.outbox.memory(name))
         rows = await self.outbox.pending(name, wait=wait)

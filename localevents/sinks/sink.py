@@ -29,7 +29,7 @@ class Outbox(Protocol):
         """The ids and payloads of the sink's oldest committed rows, in order. With `wait`, at least one."""
 
     async def done(self, sink: str, row: int, memory: str | None) -> None:
-        """Removes the sink's rows up to and including `row` and, unless it is None, stores `memory`: both or neither."""
+        """In one transaction, removes the sink's rows up to and including `row` and stores `memory` unless None."""
 
     async def memory(self, sink: str) -> str | None:
         """What `done` last stored for the sink, in this run or an earlier one."""
