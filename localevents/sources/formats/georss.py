@@ -6,9 +6,10 @@ from hashlib import blake2b
 from io import BytesIO
 from typing import Any
 
-from localevents.records import Post, Rejection
+from localevents.records import Post, Rejection, from_micros
 from localevents.sources.formats.htmltext import html_text
 from localevents.sources.formats.shapes import Position, box_position, geometry_position
+from localevents.sources.formats.times import LATEST, TimeReader
 
 HEAD_BYTES = 10_000  # enough for the namespaces
 
@@ -54,16 +55,15 @@ def _post(entry: Any, source: str | None) -> Post:
     title = _text(entry.get("title_detail"))
     body = _text(entry.get("summary_detail")) or _text((entry.get("content") or [None])[0])
     text = body if body.startswith(title) else f"{title}\n{body}".strip()
-    # dict.get, since feedparser's own warns when it falls back from one date to another
-    time = next(filter(None, (dict.get(entry, f"{name}_parsed") for name in ("published", "updated", "created"))), None)
-    if not text or not time:
-        raise ValueError(f"the entry has no {'date that can be read' if text else 'text'}")
+    if not text:
+        raise ValueError("the entry has no text")
+    time = _time(entry)
     lat, lon, precision_m = _position(entry)
     link = entry.get("link", "")
     return Post(
         id=entry.get("id")
-        or blake2b(repr((link, time[:6], title or body, lat, lon)).encode(), digest_size=8).hexdigest(),
-        time=datetime(*time[:5], min(time[5], 59), tzinfo=UTC),  # type: ignore[misc]
+        or blake2b(repr((link, str(time), title or body, lat, lon)).encode(), digest_size=8).hexdigest(),
+        time=time,
         text=text,
         author=entry.get("author"),
         lat=lat,
@@ -72,6 +72,17 @@ def _post(entry: Any, source: str | None) -> Post:
         url=link if link.startswith(("https://", "http://")) else None,
         source=source,
     )
+
+
+def _time(entry: Any) -> datetime:
+    """Naive if no zone was written. feedparser's own reading takes zones such as CEST for UTC, and does not say so."""
+    # dict.get, since feedparser's warns when it falls back from one date to another
+    for written in filter(None, (dict.get(entry, name) for name in ("published", "updated", "created"))):
+        reader = TimeReader(order="year-first")
+        micros = reader.read([written.replace("CST", "-0600")])[0]  # in RSS, it is the American one
+        if 0 <= micros < LATEST:
+            return from_micros(micros).replace(tzinfo=None if reader.without_zone else UTC)
+    raise ValueError("the entry has no date that can be read")
 
 
 def _text(detail: Any) -> str:

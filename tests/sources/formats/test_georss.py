@@ -48,6 +48,19 @@ def test_an_entry_gives_plain_text_a_utc_time_and_only_a_web_link():
     )
 
 
+@pytest.mark.parametrize(
+    ("written", "time"),
+    [
+        ("Tue, 04 Jul 2023 14:00:00 CEST", "2023-07-04T12:00:00+00:00"),
+        ("Tue, 04 Jul 23 06:00 CST", "2023-07-04T12:00:00+00:00"),
+        ("2023-07-04T22:00:00+10:00", "2023-07-04T12:00:00+00:00"),
+        ("2023-07-04T12:00:00", "2023-07-04T12:00:00"),
+    ],
+)
+def test_a_zone_is_honoured_and_never_made_up(written, time):
+    assert read_feed(rss(f"<title>Fire</title><pubDate>{written}</pubDate>"))[0].time.isoformat() == time
+
+
 def test_an_entry_without_an_id_keeps_the_one_it_is_given_when_its_body_changes():
     first, second, other = read_feed(
         rss(*(f"<title>{title}</title><description>{body}</description>{DATE}" for title, body in ("ab", "ac", "xb")))
