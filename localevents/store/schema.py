@@ -1,0 +1,85 @@
+"""The tables, as a list of migrations. A released migration is never edited: add another.
+
+No table has a key or an index, since they make appending several times slower. The writer keeps rows unique.
+"""
+
+from pathlib import Path
+
+import duckdb
+
+from localevents.records import UserError
+
+MIGRATIONS = [
+    """
+    CREATE TABLE meta (key VARCHAR, value VARCHAR);
+    INSERT INTO meta VALUES ('application', 'localevents'), ('schema_version', '0');
+
+    CREATE TABLE runs (started_at TIMESTAMPTZ, first_seq BIGINT, version VARCHAR, digest VARCHAR, settings JSON);
+
+    CREATE TABLE posts (
+        seq BIGINT, id VARCHAR, time TIMESTAMPTZ, text VARCHAR, author VARCHAR, lat DOUBLE, lon DOUBLE,
+        precision_m DOUBLE, url VARCHAR, source VARCHAR, reply_to VARCHAR, repost_of VARCHAR, profile_location VARCHAR,
+        sentiment FLOAT, emotion VARCHAR, happening FLOAT, latitude DOUBLE, longitude DOUBLE, origin VARCHAR,
+        position_precision_m FLOAT, detect BOOLEAN, received_at TIMESTAMPTZ, edited_at TIMESTAMPTZ
+    );
+    CREATE TABLE ticks (after_seq BIGINT, time TIMESTAMPTZ);
+    CREATE TABLE erased (seq BIGINT, key UBIGINT, time TIMESTAMPTZ);
+
+    CREATE TABLE candidates (
+        id VARCHAR, revision INTEGER, status VARCHAR, title VARCHAR, place VARCHAR, keywords VARCHAR[],
+        category VARCHAR, score DOUBLE, severity VARCHAR, latitude DOUBLE, longitude DOUBLE, radius_m DOUBLE,
+        started_at TIMESTAMPTZ, detected_at TIMESTAMPTZ, updated_at TIMESTAMPTZ, ended_at TIMESTAMPTZ,
+        authors INTEGER, posts INTEGER, merged_into VARCHAR, event JSON
+    );
+    CREATE VIEW events AS SELECT * FROM candidates WHERE detected_at IS NOT NULL;
+    CREATE TABLE revisions (
+        number BIGINT, event_id VARCHAR, revision INTEGER, status VARCHAR, updated_at TIMESTAMPTZ,
+        detected_at TIMESTAMPTZ, alert BOOLEAN, first_alert BOOLEAN, features DOUBLE[], event JSON
+    );
+    CREATE TABLE event_posts (event_id VARCHAR, seq BIGINT, revision INTEGER, joined_at TIMESTAMPTZ);
+    CREATE TABLE verdicts (event_id VARCHAR, verdict VARCHAR, note VARCHAR, updated_at TIMESTAMPTZ);
+    CREATE TABLE voronoi_seeds (latitude DOUBLE, longitude DOUBLE);
+
+    CREATE TABLE outbox (number BIGINT, sink VARCHAR, payload BLOB);
+    CREATE TABLE cursors (name VARCHAR, value VARCHAR);
+    """,
+]
+
+
+def pending_migrations(connection: duckdb.DuckDBPyConnection, path: Path) -> list[str]:
+    """Refuses a database that is another program's or a later version's. One with no tables needs them all."""
+    if not connection.execute("SELECT 1 FROM information_schema.tables LIMIT 1").fetchall():
+        return MIGRATIONS
+    try:
+        meta = read_meta(connection)
+    except (duckdb.CatalogException, duckdb.BinderException):
+        meta = {}
+    if meta.get("application") != "localevents":
+        raise UserError(f"{path} is another program's database, and was left as it is. Choose another path with --db.")
+    version = int(meta["schema_version"])
+    if version > len(MIGRATIONS):
+        raise UserError(
+            f"{path} was written by a newer localevents (its schema is version {version}, and this one reads up to "
+            f"{len(MIGRATIONS)}), and was left as it is. Upgrade localevents to open it."
+        )
+    return MIGRATIONS[version:]
+
+
+def migrate(connection: duckdb.DuckDBPyConnection, path: Path) -> None:
+    """Brings the database up to date, wholly or not at all."""
+    if migrations := pending_migrations(connection, path):
+        connection.begin()
+        for migration in migrations:
+            connection.execute(migration)
+        write_meta(connection, schema_version=len(MIGRATIONS))
+        connection.commit()
+
+
+def read_meta(connection: duckdb.DuckDBPyConnection) -> dict[str, str]:
+    return dict(connection.execute("SELECT key, value FROM meta").fetchall())
+
+
+def write_meta(connection: duckdb.DuckDBPyConnection, **values: object) -> None:
+    keys = list(values)
+    connection.execute("DELETE FROM meta WHERE key IN ?", [keys])
+    connection.execute("INSERT INTO meta SELECT unnest(?), unnest(?)", [keys, [str(values[key]) for key in keys]])
