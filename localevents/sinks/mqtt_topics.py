@@ -4,8 +4,7 @@ import re
 from hashlib import sha256
 from typing import NamedTuple
 
-import pygeohash
-
+from localevents.geo import geohash
 from localevents.records import Event
 
 GEOHASH_LEVELS = 5
@@ -30,7 +29,7 @@ class Topics:
         return f"{self.prefix}/events/{event.id}"
 
     def alert(self, event: Event) -> str:
-        cell = pygeohash.encode(event.latitude, event.longitude, GEOHASH_LEVELS)
+        cell = geohash.name(event.latitude, event.longitude, GEOHASH_LEVELS)
         return f"{self.prefix}/alerts/{event.category}/{'/'.join(cell)}"
 
     def watch(self, name: str) -> str:
