@@ -8,6 +8,7 @@ import numpy as np
 from localevents.sources.formats.jsontext import MAX_RECORD_BYTES, Lines, Texts
 
 FIRST_BLOCK_BYTES = 1 << 16
+VALUE_BLOCK_BYTES = 2 << 20
 
 _BETWEEN_VALUES = b" \t\r\n,"
 _STEP = np.zeros(256, np.int8)
@@ -140,7 +141,7 @@ def _gathered(pieces: Iterable[bytes]) -> Iterator[bytes]:
     held = bytearray()
     for piece in pieces:
         held += piece
-        if len(held) >= 2 << 20:
+        if len(held) >= VALUE_BLOCK_BYTES:
             yield bytes(held)
             held.clear()
     yield bytes(held)

@@ -71,7 +71,10 @@ class Input(NamedTuple):
             yield self.raw
             return
         with tempfile.TemporaryFile() as copy:
-            copy.writelines(self.pieces())
+            try:
+                copy.writelines(self.pieces())
+            except DAMAGE as error:
+                raise ValueError(f"cannot unpack it ({error})") from None
             copy.seek(0)
             yield copy
 

@@ -9,7 +9,7 @@ from localevents.sources.formats.jsontext import Records
 
 BLOCK_BYTES = 8 << 20
 
-_PREAMBLE = rb"\s*(?:window\.YTD\.[\w.]+\s*=\s*)?"
+_PREAMBLE = rb"\s*+(?:(?:#|//|```)[^\[{\r\n]*+\s*+)*+(?:window\.YTD\.[\w.]+\s*=\s*)?"
 _STARTS_AS_ARRAY = re.compile(_PREAMBLE + rb"\[(?:\s*[\[\]{]|[ \t]*[\r\n])")
 _OBJECT_LINE = re.compile(rb'(?:\A|[\r\n])[ \t]?(\{[^\r\n]*\}|\["[A-Z]+"[^\r\n]*\])[ \t]*(?:[\r\n]|\Z)')
 _ARRAY_THEN_OBJECT = re.compile(rb"\s*\[[^\r\n]*\]\s*\{")
@@ -20,7 +20,7 @@ _OF_X_PAGE = re.compile(rb'"(?:includes|author_id|edit_history_tweet_ids)"\s*:')
 
 
 def is_json(head: bytes) -> bool:
-    return bool(_STARTS_AS_ARRAY.match(head) or head.lstrip().startswith(b"{") or _OBJECT_LINE.search(head[:8192]))
+    return bool(_STARTS_AS_ARRAY.match(head) or re.match(_PREAMBLE + rb"\{", head) or _OBJECT_LINE.search(head[:8192]))
 
 
 def json_blocks(head: bytes, pieces: Iterable[bytes]) -> Iterator[Records]:
@@ -29,7 +29,7 @@ def json_blocks(head: bytes, pieces: Iterable[bytes]) -> Iterator[Records]:
         return array_blocks(pieces)
     if key := _collection_key(head):
         return array_blocks(pieces, key)
-    if re.match(rb"\s*\{[ \t]*[\r\n]+\s*\"", head):
+    if re.match(_PREAMBLE + rb'\{[ \t]*[\r\n]\s*"', head):
         return object_blocks(pieces)
     return line_blocks(pieces, BLOCK_BYTES)
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import date, time
@@ -205,7 +206,7 @@ def _number(name: str, value: Any, row: int, faults: _Faults) -> float | None:
     if value is None or isinstance(value, float):
         return value
     if isinstance(value, str | int | Decimal):
-        text = str(value).strip().lower().replace(",", ".").replace("−", "-")
+        text = unicodedata.normalize("NFKC", str(value)).strip().lower().replace(",", ".").replace("−", "-")
         if text in _NO_NUMBER:
             return None
         if len(text) < 64 and (number := _DEGREES.fullmatch(text)):

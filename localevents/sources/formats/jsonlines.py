@@ -1,6 +1,7 @@
 """Tells JSON formats apart by their records, and reads a run of records in the format found."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Any, NamedTuple, Protocol
 
 import msgspec
@@ -52,7 +53,13 @@ def recognise(records: Records, table: Table, owner: str | None = None) -> JsonF
         _Service("Mastodon", mastodon.recognises, Any, mastodon.read, times),
         _Service("Jetstream", jetstream.recognises, Any, jetstream.read, times),
         _Service("Nostr", nostr.recognises, Any, nostr.read, times),
-        _Service("X v1.1", Version1.recognises, Version1, lambda record: record.items(owner), times),
+        _Service(
+            "X v1.1",
+            Version1.recognises,
+            Version1,
+            partial(Version1.items, owner=owner) if owner else Version1.items,
+            times,
+        ),
         _Service("X v2", Version2.recognises, Version2, Version2.items, times),
     ]
     sample, _, _ = decode_each(Texts(records.texts[:SAMPLE], records.lines[:SAMPLE]), msgspec.json.Decoder())
@@ -68,10 +75,12 @@ def read_each(
     item_lines: list[int] = []
     for value, line in zip(values, lines, strict=True):
         try:
-            items += read(value)
+            for item in read(value):
+                items.append(item)
+                item_lines.append(line)
         except ValueError as error:
             items.append(Rejection(line, str(error)))
-        item_lines += [line] * (len(items) - len(item_lines))
+            item_lines.append(line)
     return check_items(items, item_lines, times)
 
 

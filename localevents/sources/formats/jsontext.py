@@ -1,5 +1,6 @@
 """JSON text cut into records and decoded one by one, so that a bad record costs only itself."""
 
+import io
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -14,7 +15,8 @@ from localevents.sources.formats.checks import NOT_UTF8
 MAX_RECORD_BYTES = 32 << 20
 JSON_ERRORS = (msgspec.DecodeError, UnicodeError, RecursionError)
 
-# A string, or one of the two things that programs write and JSON forbids: a bare NaN, and half of a surrogate pair.
+_LONE_RETURN = re.compile(rb"\r(?!\n)")
+# Each of these matches what is to be mended in a group, and skips over what only looks like it.
 _STRING_OR_NAN = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|(NaN)')
 _ESCAPE = re.compile(rb"\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)|\\.", re.IGNORECASE)
 
@@ -31,15 +33,13 @@ class Lines:
 
     def __init__(self, block: bytes, first_line: int = 1) -> None:
         self.block = block
-        if b"\r" in block:
-            count = len(self.texts)
-        else:
-            count = int(np.count_nonzero(np.frombuffer(block, np.uint8) == 10)) + (block[-1:] not in b"\n")
-        self.lines = range(first_line, first_line + count)
+        breaks = int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
+        self._lone_returns = len(_LONE_RETURN.findall(block)) if b"\r" in block else 0
+        self.lines = range(first_line, first_line + breaks + self._lone_returns + (block[-1:] not in b"\r\n"))
 
     @cached_property
     def texts(self) -> list[bytes]:
-        return self.block.splitlines()
+        return self.block.splitlines() if self._lone_returns else io.BytesIO(self.block).readlines()
 
 
 Records = Texts | Lines
@@ -80,7 +80,7 @@ def mend(text: bytes) -> bytes:
 
 
 def explain(error: Exception) -> str:
-    if isinstance(error, UnicodeError):
+    if isinstance(error, UnicodeError) or "Invalid UTF-8" in str(error):
         return NOT_UTF8
     if isinstance(error, RecursionError):
         return "JSON is nested too deeply"

@@ -61,10 +61,9 @@ class Objects:
 
 def _flatten(record: dict[str, Any]) -> dict[str, Any]:
     """Nested values under names such as `user.name`. A GeoJSON feature's properties stand beside its geometry."""
-    if record.get("type") == "Feature":
-        properties = record.get("properties")
+    if isinstance(properties := record.get("properties"), dict) and ("geometry" in record or "type" in record):
         outer = {name: record[name] for name in ("id", "geometry") if record.get(name) is not None}
-        record = outer | properties if isinstance(properties, dict) else outer
+        record = outer | properties
     return dict(_leaves(record, ""))
 
 

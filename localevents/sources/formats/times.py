@@ -6,6 +6,7 @@ from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
+from unicodedata import normalize
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -23,6 +24,8 @@ UNREADABLE = -(2**62)
 _SPREADSHEET_EPOCH = -25_569 * DAY
 _QUARTER_HOUR = 900 * SECOND
 
+_ISO = re.compile(r"\d{4}-\d\d-\d\d")
+_ISO_ZONE = re.compile(r":.*[Z+-]")
 _NUMBER = re.compile(r"\d{1,19}([.,]\d+)?", re.ASCII)
 _COMPACT = re.compile(r"(\d{4})(\d\d)(\d\d)(?:[T ]?(\d\d)(\d\d)(\d\d)(.*))?", re.ASCII)
 _CLOCK = re.compile(r"(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?(?:\s*([ap])\.?m\b\.?)?", re.ASCII | re.IGNORECASE)
@@ -99,10 +102,7 @@ class TimeReader:
     def _read_typed(self, column: pa.Array) -> np.ndarray:
         """A column that Arrow takes for times throughout. Raises if it does not."""
         if pa.types.is_string(column.type):
-            try:
-                column = column.cast(pa.timestamp("us", "UTC"))
-            except pa.ArrowInvalid:
-                column = column.cast(pa.timestamp("us"))
+            column = _parse_alike(column)
         if not pa.types.is_timestamp(column.type):
             raise pa.ArrowTypeError
         if column.type.unit != "us":
@@ -125,7 +125,7 @@ class TimeReader:
     def _read_one(self, value: Any) -> tuple[int, bool]:
         """Microseconds, and whether they are on a local clock."""
         if isinstance(value, str):
-            return self._read_text(value.strip()) if len(value) < 100 else (UNREADABLE, False)
+            return self._read_text(normalize("NFKC", value).strip()) if len(value) < 100 else (UNREADABLE, False)
         if isinstance(value, datetime):
             return to_micros(value if value.tzinfo else value.replace(tzinfo=UTC)), not value.tzinfo
         return self._read_one(str(value)) if isinstance(value, int | float | date) else (UNREADABLE, False)
@@ -176,6 +176,18 @@ def find_zone(name: str) -> tzinfo:
             return timezone(timedelta(microseconds=_read_offset(offset)))
         return UTC if name.upper() == "UTC" else ZoneInfo(name)
     raise UserError(f"Unknown time zone {name!r}. Give a name such as Europe/Amsterdam, or an offset such as +02:00.")
+
+
+def _parse_alike(texts: pa.Array) -> pa.Array:
+    """Times that are all in ISO 8601 with a zone, all without, or all in X's format. Raises if they are not."""
+    first = texts[0].as_py() or ""
+    if _ISO.match(first):
+        return texts.cast(pa.timestamp("us", "UTC" if _ISO_ZONE.search(first) else None))
+    if " +0000 " in first:
+        times = pc.strptime(texts, "%a %b %d %H:%M:%S +0000 %Y", "us")
+        if pc.day(times).equals(pc.utf8_slice_codeunits(texts, 8, 10).cast(pa.int64())):  # it rolls 30 February over
+            return times.view(pa.timestamp("us", "UTC"))
+    raise pa.ArrowInvalid
 
 
 def _read_number(text: str) -> tuple[int, bool]:

@@ -4,6 +4,7 @@ They carry no `source`, like any other file's, so that a post in two kinds of fi
 """
 
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -17,6 +18,7 @@ VENUE_M = 50.0
 WIDEST_PLACE_M = 100_000  # a province or country says less than the text may
 _NOTICES = {"limit", "delete", "scrub_geo", "disconnect", "warning", "status_withheld", "user_withheld", "info"}
 _NOWHERE = Position()
+_Where = tuple[float | None, float | None, float | None]  # a Position, but quicker to make
 
 
 def x_post(
@@ -24,7 +26,7 @@ def x_post(
     time: Any,
     text: str,
     author: str | None,
-    position: Position = _NOWHERE,
+    position: _Where = _NOWHERE,
     reply_to: str | None = None,
     repost_of: str | None = None,
     profile_location: str | None = None,
@@ -65,7 +67,7 @@ class _Point(Struct, gc=False):
 
 
 class _Outline(Struct, gc=False):
-    coordinates: list[list[tuple[float, float]]] | None = None
+    coordinates: list[tuple[tuple[float, float], ...]] | None = None
 
 
 class _Place(Struct, gc=False):
@@ -111,13 +113,6 @@ class Version1(_Status, gc=False):
     retweeted_status: _Status | None = None
     tweet: "Version1 | None" = None
     delete: _Delete | None = None
-    limit: msgspec.Raw = msgspec.Raw()
-    scrub_geo: msgspec.Raw = msgspec.Raw()
-    disconnect: msgspec.Raw = msgspec.Raw()
-    warning: msgspec.Raw = msgspec.Raw()
-    status_withheld: msgspec.Raw = msgspec.Raw()
-    user_withheld: msgspec.Raw = msgspec.Raw()
-    info: msgspec.Raw = msgspec.Raw()
 
     @staticmethod
     def recognises(record: object) -> bool:
@@ -151,18 +146,23 @@ class Version1(_Status, gc=False):
             return self.tweet.items(owner)
         if self.delete and self.delete.status and self.delete.status.exact_id:
             return [Deletion(None, self.delete.status.exact_id)]
-        if any(getattr(self, notice) for notice in _NOTICES):
-            return []
-        raise ValueError("text is missing")
+        if self.created_at or self.exact_id:
+            raise ValueError("text is missing")
+        return []  # a notice from the stream
 
-    def _position(self) -> Position:
+    def _position(self) -> _Where:
         if self.coordinates and (point := self.coordinates.coordinates) and any(point):
-            return Position(point[1], point[0])
+            return point[1], point[0], None
         if self.geo and (point := self.geo.coordinates) and any(point):
-            return Position(*point)
+            return point[0], point[1], None
         if self.place and self.place.bounding_box and (rings := self.place.bounding_box.coordinates):
-            return place_position(outline_position(rings[0]))
+            return _ring_position(rings[0])
         return _NOWHERE
+
+
+@lru_cache(maxsize=16_384)
+def _ring_position(corners: tuple[tuple[float, float], ...]) -> Position:
+    return place_position(outline_position(corners))
 
 
 class _Box(Struct, gc=False):
