@@ -1,0 +1,125 @@
+"""The places of the world, by name and by position."""
+
+from dataclasses import dataclass
+from functools import cache, cached_property
+from hashlib import sha256
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from localevents.columns import Strings
+from localevents.geo.names import BLOCKED, FAME_STEP, FORMS, Names, index, keys_of
+from localevents.geo.nearby import Grid, grid_of, surroundings
+from localevents.geo.places import COUNTRY, COUNTY, DISTRICT, KINDS, NOWHERE, STATE, TOWN, Kind, within
+from localevents.shipped import load_arrays
+
+_WIDEST_AT_LANDMARK_M = 600
+_WIDEST_IN_DISTRICT_M = 3000
+_WIDEST_IN_ANY_TOWN_M = 8000
+_NEAR_M = 40_000
+
+
+class Place(NamedTuple):
+    name: str
+    kind: Kind
+    latitude: float
+    longitude: float
+    radius_m: float
+    population: int
+    region: str  # "Texas, United States"
+
+
+class Candidate(NamedTuple):
+    """A place that bears a name, the form of name it is, and how famous the place is by it."""
+
+    place: Place
+    form: str
+    fame: float
+
+
+@dataclass(frozen=True, eq=False)
+class Gazetteer:
+    """A row of `places` and of `labels` for each place, and the index of their names."""
+
+    places: np.ndarray
+    labels: Strings
+    names: Names
+
+    @staticmethod
+    @cache
+    def shipped() -> "Gazetteer":
+        arrays = load_arrays("gazetteer")
+        offsets = np.concatenate([[0], np.cumsum(arrays["label_lengths"])], dtype=np.int32)
+        names = index(arrays["keys"], arrays["entries"], arrays["prefixes"])
+        return Gazetteer(arrays["places"], Strings(offsets, arrays["labels"]), names)
+
+    @cached_property
+    def digest(self) -> str:
+        digest = sha256()
+        for array in (self.places, self.labels.data, self.names.keys, self.names.entries):
+            digest.update(array.view(np.uint8).data)
+        return digest.hexdigest()
+
+    def label(self, row: int) -> str:
+        return self.labels.data[self.labels.offsets[row] : self.labels.offsets[row + 1]].tobytes().decode()
+
+    def place(self, row: int) -> Place:
+        latitude, longitude, radius_m, population, _, kind = self.places[row].item()
+        region = ", ".join(self.label(outer) for outer in self._around(row) if self.places["kind"][outer] != COUNTY)
+        position = round(latitude, 5), round(longitude, 5)
+        return Place(self.label(row), KINDS[kind], *position, round(radius_m), population, region)
+
+    def lookup(self, name: str) -> list[Candidate]:
+        """The places of that name, whatever its case and accents, the most famous first."""
+        key = keys_of(pa.array([name]))[0]
+        entries = self.names.entries[self.names.keys.searchsorted(key) : self.names.keys.searchsorted(key, "right")]
+        return [
+            Candidate(self.place(row), FORMS[form], round(fame * FAME_STEP, 2))
+            for row, fame, form in entries.tolist()
+            if form != BLOCKED
+        ]
+
+    def towns(self, south: float, west: float, north: float, east: float, limit: int) -> list[Place]:
+        """The largest towns and districts in a box, which crosses the date line if `west` is above `east`."""
+        places = self.places
+        rows = np.flatnonzero((places["latitude"] >= south) & (places["latitude"] <= north))
+        kind, width = places["kind"][rows], east - west if east >= west else east - west + 360
+        rows = rows[((kind == TOWN) | (kind == DISTRICT)) & ((places["longitude"][rows] - west) % 360 <= width)]
+        return [self.place(row) for row in rows[np.argsort(-places["population"][rows], kind="stable")[:limit]]]
+
+    def describe(self, latitude: float, longitude: float, radius_m: float) -> str:
+        """Names a circle as a person would: by its landmark, district, town or region, as fits its size."""
+        town, district, landmark = surroundings(self.places, self._grid, float(latitude), float(longitude))
+        if district != NOWHERE and self.places["parent"][district] != NOWHERE:
+            town = self.places["parent"][district]
+        if town == NOWHERE:
+            return f"{abs(latitude):.2f}°{'NS'[int(latitude < 0)]} {abs(longitude):.2f}°{'EW'[int(longitude < 0)]}"
+        place, name = self.places[town], self.label(town)
+        if radius_m > max(_WIDEST_IN_ANY_TOWN_M, 2 * place["radius_m"]):
+            return self._region_of(town, radius_m)
+        for part, widest in ((landmark, _WIDEST_AT_LANDMARK_M), (district, _WIDEST_IN_DISTRICT_M)):
+            if part != NOWHERE and radius_m <= max(widest, self.places["radius_m"][part]):
+                stands_alone = name in self.label(part) or "Airport" in self.label(part)
+                return self.label(part) if stands_alone else f"{self.label(part)}, {name}"
+        if district != NOWHERE or within(place, latitude, longitude, 0.2 * place["radius_m"]):
+            return name
+        return f"near {name}" if within(place, latitude, longitude, _NEAR_M) else f"far from {name}"
+
+    @cached_property
+    def _grid(self) -> Grid:
+        return grid_of(self.places)
+
+    def _around(self, row: int) -> list[int]:
+        parent = int(self.places["parent"][row])
+        return [] if parent == NOWHERE else [parent, *self._around(parent)]
+
+    def _region_of(self, town: int, radius_m: float) -> str:
+        """The smallest region around a town that is about as large as the circle."""
+        for row in self._around(town):
+            kind, size = self.places["kind"][row], self.places["radius_m"][row]
+            if size > 4 * radius_m:
+                break
+            if kind == COUNTRY or size >= radius_m * (0.4 if kind == STATE else 1):
+                return self.label(row)
+        return f"around {self.label(town)}"

@@ -1,0 +1,117 @@
+"""The index from a name's words to the places that bear it."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from localevents.columns import mix
+from localevents.compiled import helper, kernel
+from localevents.text.words import split_words
+
+FORMS = ("name", "other name", "code", "qualifier", "street stem", "allowed", "blocked")
+(
+    NAME,
+    ALIAS,
+    CODE,  # "TX": a place when written in capitals, or where a qualifier would be one
+    QUALIFIER,  # "SG": a place only after a town inside it, or in a tag such as #sghaze
+    STEM,  # "Pratt": a street only in a crossing
+    ALLOWED,  # by the user: a place however it is written
+    BLOCKED,  # by the user: never a place
+) = range(len(FORMS))
+
+# Fame is about log10 of the population, less for a name that is seldom used for the place. It is stored in steps.
+FAME_STEP = 0.05
+ENTRY = np.dtype([("place", np.int32), ("fame", np.uint8), ("form", np.uint8)])
+LONGEST_NAME = 12  # words
+
+_BUCKET_BITS, _PREFIX_BITS = 18, 23
+
+
+class Names(NamedTuple):
+    """`keys` is sorted, with one entry for each place of that name, the most famous first."""
+
+    keys: np.ndarray
+    entries: np.ndarray
+    prefixes: np.ndarray  # a bit for each key that a longer name begins with
+    buckets: np.ndarray  # where the keys with the same top bits begin
+
+
+def index(keys: np.ndarray, entries: np.ndarray, prefixes: np.ndarray) -> Names:
+    buckets = np.zeros((1 << _BUCKET_BITS) + 1, np.int32)
+    top_bits = (keys >> np.uint64(64 - _BUCKET_BITS)).view(np.int64)
+    np.cumsum(np.bincount(top_bits, minlength=1 << _BUCKET_BITS), out=buckets[1:])
+    return Names(keys, entries, prefixes, buckets)
+
+
+def no_prefixes() -> np.ndarray:
+    return np.zeros(1 << (_PREFIX_BITS - 3), np.uint8)
+
+
+def keys_of(spellings: pa.Array | pa.ChunkedArray, prefixes: np.ndarray | None = None) -> np.ndarray:
+    """The key of each name, or 0 if it has no words. Sets the names' bits in `prefixes`."""
+    words = split_words(spellings)
+    keys = np.zeros(len(spellings), np.uint64)
+    _chain_words(words.offsets, words.hashes, keys, no_prefixes() if prefixes is None else prefixes)
+    return keys
+
+
+def entries_of(place: np.ndarray, fame: np.ndarray | float, form: np.ndarray | int) -> np.ndarray:
+    entries = np.empty(len(place), ENTRY)
+    entries["place"], entries["form"] = place, form
+    entries["fame"] = np.clip(np.rint(np.divide(fame, FAME_STEP)), 0, 255)
+    return entries
+
+
+def in_order(keys: np.ndarray, entries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Sorted as the index needs them, keeping the best entry where a place has one name twice."""
+    order = np.lexsort((entries["form"], ~entries["fame"], entries["place"], keys))
+    keys, entries = keys[order], entries[order]
+    keep = keys != 0
+    keep[1:] &= (keys[1:] != keys[:-1]) | (entries["place"][1:] != entries["place"][:-1])
+    keys, entries = keys[keep], entries[keep]
+    order = np.lexsort((~entries["fame"], keys))
+    return keys[order], entries[order]
+
+
+@helper
+def find(names: Names, key: np.uint64) -> tuple[int, int]:
+    """The range of entries for a key."""
+    bucket = key >> np.uint64(64 - _BUCKET_BITS)
+    low, end = int(names.buckets[bucket]), int(names.buckets[bucket + np.uint64(1)])
+    while low < end and names.keys[low] < key:
+        low += 1
+    high = low
+    while high < end and names.keys[high] == key:
+        high += 1
+    return low, high
+
+
+@helper
+def continues(prefixes: np.ndarray, key: np.uint64) -> bool:
+    """Whether a longer name may begin with these words."""
+    byte, bit = _prefix_bit(key)
+    return prefixes[byte] & bit != 0
+
+
+@helper
+def crossing_key(street: int, other: int) -> int:
+    return mix(min(street, other), max(street, other))
+
+
+@helper
+def _prefix_bit(key: np.uint64) -> tuple[int, int]:
+    position = np.int64(key & np.uint64((1 << _PREFIX_BITS) - 1))
+    return position >> 3, 1 << (position & 7)  # type: ignore[return-value]
+
+
+@kernel
+def _chain_words(offsets: np.ndarray, hashes: np.ndarray, keys: np.ndarray, prefixes: np.ndarray) -> None:
+    for row in range(len(keys)):
+        if 0 < offsets[row + 1] - offsets[row] <= LONGEST_NAME:
+            key = hashes[offsets[row]]
+            for word in range(offsets[row] + 1, offsets[row + 1]):
+                byte, bit = _prefix_bit(key)
+                prefixes[byte] |= bit
+                key = mix(key, hashes[word])
+            keys[row] = key
