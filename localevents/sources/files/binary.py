@@ -38,7 +38,7 @@ def read_workbook(file: IO[bytes], table: Table) -> Iterator[Parsed]:
     try:
         workbook = CalamineWorkbook.from_filelike(file)
         for name in workbook.sheet_names:
-            rows = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            rows = workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
             found = find_header(rows[:HEADER_WITHIN_ROWS], table.chosen)
             if found is None:
                 if not table.names:
