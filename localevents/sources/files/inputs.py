@@ -9,7 +9,7 @@ import sys
 import tempfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 from zipfile import BadZipFile, ZipFile
@@ -18,7 +18,7 @@ import pyarrow as pa
 
 from localevents.records import UserError
 
-STANDARD_INPUT = "-"
+STANDARD_INPUT = Path("-")
 ZIP = b"PK\x03\x04"
 DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, BadZipFile)
 
@@ -85,12 +85,18 @@ class Input(NamedTuple):
         return next((unpacker for marks, unpacker in _UNPACKERS.items() if magic.startswith(marks)), None)
 
 
-class Inputs:
+class Inputs(ExitStack):
     """Yields each input in turn, and knows how far through them all the reading is."""
 
     def __init__(self, paths: Sequence[Path]) -> None:
+        super().__init__()
         self._files = [found for path in paths for found in _find(path)]
-        self._sizes = [path.stat().st_size if path.is_file() else 0 for path, _ in self._files]
+        self._pipes = {
+            path: self._copy(path) for path, _ in self._files if not path.is_file() or path == STANDARD_INPUT
+        }
+        self._sizes = [
+            self._pipes[path].tell() if path in self._pipes else path.stat().st_size for path, _ in self._files
+        ]
         self.total_bytes = sum(self._sizes)
         self._finished_bytes = 0
         self._open: IO[bytes] | None = None
@@ -101,11 +107,20 @@ class Inputs:
 
     def __iter__(self) -> Iterator[Input]:
         for (path, named), size in zip(self._files, self._sizes, strict=True):
-            with _opened(path) as self._open:
-                name = "standard input" if str(path) == STANDARD_INPUT else str(path)
+            with nullcontext(self._pipes[path]) if path in self._pipes else _open(path) as self._open:
+                name = "standard input" if path == STANDARD_INPUT else str(path)
                 yield from _unzipped(Input(name, self._open, named), 1)
             self._open = None
             self._finished_bytes += size
+
+    def _copy(self, pipe: Path) -> IO[bytes]:
+        copy = self.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        with nullcontext(sys.stdin.buffer) if pipe == STANDARD_INPUT else _open(pipe) as source:
+            try:
+                shutil.copyfileobj(source, copy)
+            except OSError as error:
+                raise UserError(f"Cannot copy the input to {tempfile.gettempdir()}: {error.strerror}.") from None
+        return copy
 
 
 class _KeptOpen:
@@ -124,7 +139,7 @@ def _find(path: Path) -> list[tuple[Path, bool]]:
     if path.is_dir():
         files = (file for file in path.rglob("*") if file.is_file() and not _hidden(file.relative_to(path).parts))
         return [(file, False) for file in sorted(files)]
-    if not path.exists() and str(path) != STANDARD_INPUT:
+    if not path.exists() and path != STANDARD_INPUT:
         raise UserError(f"{path} does not exist.")
     return [(path, True)]
 
@@ -133,17 +148,11 @@ def _hidden(parts: Sequence[str]) -> bool:
     return any(part.startswith((".", "~$", "__MACOSX")) and part not in (".", "..") for part in parts)
 
 
-@contextmanager
-def _opened(path: Path) -> Iterator[IO[bytes]]:
-    with ExitStack() as stack:
-        try:
-            file: IO[bytes] = sys.stdin.buffer if str(path) == STANDARD_INPUT else stack.enter_context(path.open("rb"))
-            if not file.seekable():
-                pipe, file = file, stack.enter_context(tempfile.TemporaryFile())
-                shutil.copyfileobj(pipe, file)
-        except OSError as error:
-            raise UserError(f"Cannot read {path}: {error.strerror}.") from None
-        yield file
+def _open(path: Path) -> IO[bytes]:
+    try:
+        return path.open("rb")
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror}.") from None
 
 
 def _unzipped(input: Input, depth: int) -> Iterator[Input]:

@@ -29,7 +29,7 @@ class FilePosts(ExitStack):
 
     def __init__(self, paths: Sequence[Path], hints: Hints | None = None, spill_folder: Path | None = None) -> None:
         super().__init__()
-        self.inputs = Inputs(paths)
+        self.inputs = self.enter_context(Inputs(paths))
         self.hints = hints or Hints()
         self.files: list[FileTally] = []
         self.skipped: dict[str, str] = {}  # files in folders and archives that hold no posts, and why

@@ -45,7 +45,8 @@ class Objects:
 
     def _learn_types(self, objects: list[dict[str, Any]]) -> dict[str, pa.DataType]:
         kinds = {name: type(value) for each in objects for name, value in each.items() if value is not None}
-        kinds |= {self._table.matched.get(field, ""): float for field in NUMBER_FIELDS}
+        exact = [name for field, name in self._table.matched.items() if field not in NUMBER_FIELDS]
+        kinds |= {name: float for name, kind in kinds.items() if kind is int and name not in exact}
         types = {name: _ARROW_TYPES[kind] for name, kind in kinds.items()}
         return {name: types.get(name, self._types.get(name, pa.null())) for name in self._table.names}
 
