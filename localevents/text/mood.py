@@ -1,0 +1,13 @@
+"""Names for sentiment values."""
+
+import numpy as np
+
+# Sentiment is the chance that a post is positive less the chance that it is negative.
+NEGATIVE_BELOW, POSITIVE_ABOVE = -0.2, 0.3
+SENTIMENT_LABELS = ("negative", "neutral", "positive")
+
+
+def sentiment_label(values: np.ndarray) -> np.ndarray:
+    """The label of each value, as an array of strings."""
+    values = np.asarray(values)
+    return np.array(SENTIMENT_LABELS)[1 + (values > POSITIVE_ABOVE) - (values < NEGATIVE_BELOW)]

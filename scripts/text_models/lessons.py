@@ -1,0 +1,122 @@
+"""What each model learns from: labelled texts, and others that a teacher on MiniLM's sentence vectors labels."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from localevents.records import CATEGORIES, EMOTIONS
+from localevents.text.mood import SENTIMENT_LABELS
+from localevents.text.reading import HAPPENING_KINDS, KINDS
+from scripts.text_models.corpus import Corpus, Labelled, plain
+from scripts.text_models.minilm import MiniLM
+
+SENTIMENT_OF_EMOTION = {
+    "fear": "negative", "anger": "negative", "sadness": "negative", "disgust": "negative", "joy": "positive",
+}  # fmt: skip
+EMBEDDED_SEMEVAL, EMBEDDED_UMSAB = 6000, 4000
+
+
+class Lesson(NamedTuple):
+    texts: list[str]
+    targets: np.ndarray  # a distribution over the classes for each text
+    weights: np.ndarray
+
+
+class Teacher:
+    def __init__(self, minilm: MiniLM, *lessons: Lesson, freedom: float = 10.0) -> None:
+        self._minilm = minilm
+        texts, targets, weights = join(*lessons)
+        self._model = LogisticRegression(C=freedom, max_iter=200, tol=1e-3)
+        self._model.fit(self._embed(texts), targets.argmax(1), weights)
+
+    def teach(self, texts: list[str], weight: float | np.ndarray) -> Lesson:
+        return Lesson(texts, self._model.predict_proba(self._embed(texts)), np.broadcast_to(weight, len(texts)))
+
+    def _embed(self, texts: list[str]) -> np.ndarray:
+        return self._minilm.embed([plain(text) for text in texts])
+
+
+def join(*lessons: Lesson) -> Lesson:
+    texts, targets, weights = zip(*lessons, strict=True)
+    return Lesson([text for part in texts for text in part], np.vstack(targets), np.concatenate(weights))
+
+
+def labelled(posts: Sequence[Labelled], classes: Sequence[str], weight: float, balance: float = 0.0) -> Lesson:
+    """Posts with another label are left out. `balance` 1 gives every class the same weight in all."""
+    posts = [post for post in posts if post.label in classes]
+    targets = np.eye(len(classes))[[classes.index(post.label) for post in posts]]
+    weights = (targets @ targets.sum(0)) ** -balance
+    return Lesson([post.text for post in posts], targets, weight * weights / weights.mean())
+
+
+def kinds_lesson(corpus: Corpus, minilm: MiniLM) -> Lesson:
+    """Nothing is happening in most real posts, which a teacher fitted on written ones alone would not know. So it is
+    fitted again with the posts that CrisisLex calls unrelated and the streams' duller posts as examples of nothing."""
+    written, crises = labelled(corpus.posts, KINDS, 1.0), labelled(corpus.crises, KINDS, 0.1)
+    first = Teacher(minilm, written, crises)
+    unrelated, streams = first.teach(corpus.unrelated, 0.3), first.teach(corpus.streams, 0.15)
+    dull = streams.targets[:, :HAPPENING_KINDS].sum(1) < 0.6
+    second = Teacher(
+        minilm, written, crises, _uneventful(unrelated), _uneventful(streams._replace(weights=streams.weights * dull))
+    )
+    unrelated = _uneventful(second.teach(corpus.unrelated, 0.2))
+    return join(written, crises, unrelated, second.teach(corpus.streams, 0.15))
+
+
+def _uneventful(lesson: Lesson) -> Lesson:
+    targets = lesson.targets * (np.arange(len(KINDS)) >= HAPPENING_KINDS)
+    return lesson._replace(targets=targets / targets.sum(1, keepdims=True))
+
+
+def category_teacher(corpus: Corpus, minilm: MiniLM) -> tuple[Teacher, Lesson]:
+    def by_category(posts: list[Labelled], weight: float) -> Lesson:
+        return labelled([Labelled(post.text, post.category or "") for post in posts], CATEGORIES, weight, balance=0.5)
+
+    known = join(
+        by_category(corpus.posts, 1.0), by_category(corpus.crises, 0.03), labelled(corpus.keywords, CATEGORIES, 0.5)
+    )
+    return Teacher(minilm, known), known
+
+
+def categories_lesson(corpus: Corpus, minilm: MiniLM, kinds: Lesson) -> Lesson:
+    """An unlabelled post counts as far as something is happening in it."""
+    teacher, known = category_teacher(corpus, minilm)
+    happening = kinds.targets[-len(corpus.streams) :, :HAPPENING_KINDS].sum(1)
+    return join(known, teacher.teach(corpus.streams, 0.01 + 0.3 * happening))
+
+
+def sentiment_lesson(corpus: Corpus, minilm: MiniLM) -> Lesson:
+    """The labelled sets have no Dutch or Chinese and few incidents; the teacher carries their lesson over."""
+
+    def by_sentiment(posts: list[Labelled], weight: float) -> Lesson:
+        renamed = [Labelled(post.text, SENTIMENT_OF_EMOTION.get(post.label, post.label)) for post in posts]
+        return labelled(renamed, SENTIMENT_LABELS, weight)
+
+    written = by_sentiment(corpus.moods, 4.0)
+    teacher = Teacher(
+        minilm,
+        written,
+        labelled(corpus.semeval[:EMBEDDED_SEMEVAL], SENTIMENT_LABELS, 1.0, balance=0.7),
+        labelled(corpus.umsab[:EMBEDDED_UMSAB], SENTIMENT_LABELS, 0.6),
+        freedom=3.0,
+    )
+    return join(
+        written,
+        by_sentiment(corpus.mood_words, 4.0),
+        labelled(corpus.semeval, SENTIMENT_LABELS, 1.0, balance=0.7),
+        labelled(corpus.umsab, SENTIMENT_LABELS, 1.0),
+        teacher.teach(corpus.streams + [post.text for post in corpus.posts + corpus.crises], 0.4),
+    )
+
+
+def emotions_lesson(corpus: Corpus, minilm: MiniLM) -> Lesson:
+    neutral = [Labelled(post.text, "none") for post in corpus.moods if post.label == "neutral"]
+    written = join(labelled(corpus.moods + neutral, EMOTIONS, 1.0), labelled(corpus.mood_words, EMOTIONS, 1.0))
+    rated = corpus.semeval[:EMBEDDED_SEMEVAL] + corpus.umsab[:EMBEDDED_UMSAB]
+    calm = labelled([Labelled(post.text, "none") for post in rated if post.label == "neutral"], EMOTIONS, 0.1)
+    glad = labelled([Labelled(post.text, "joy") for post in rated if post.label == "positive"], EMOTIONS, 0.04)
+    teacher = Teacher(minilm, written, calm, glad)
+    unlabelled = corpus.streams + [post.text for post in corpus.posts + corpus.crises]
+    return join(written._replace(weights=2 * written.weights), calm, glad, teacher.teach(unlabelled, 0.05))
