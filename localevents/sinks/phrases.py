@@ -33,10 +33,19 @@ def summary(notice: Notice) -> list[str]:
         f"{size(event)} since {moment(event.started_at)}. Score {event.score:.0%}.",
     ]
     if event.signals:
-        lines.append(one_line(f"Evidence: {'; '.join(signal.summary for signal in event.signals.values())}.", 300))
+        lines.append(one_line(f"Evidence: {evidence(event)}.", 300))
     if notice.watches:
         lines.append(one_line(f"Watch: {', '.join(map(_watch, notice.watches))}.", 200))
     return lines
+
+
+def placed_title(event: Event) -> str:
+    named = event.place.partition(",")[0].casefold() in event.title.casefold()
+    return event.title if named else f"{event.title} ({event.place})"
+
+
+def evidence(event: Event) -> str:
+    return "; ".join(signal.summary for signal in event.signals.values())
 
 
 def where(event: Event) -> str:

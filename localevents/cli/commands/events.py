@@ -1,0 +1,49 @@
+"""`localevents events`: lists or exports the events that were alerted."""
+
+from typing import Annotated, Literal, get_args
+
+import typer
+
+from localevents.cli import filters
+from localevents.cli.options import ConfigOption, DbOption, UrlOption, open_reader
+
+app = typer.Typer()
+
+Format = Literal["table", "jsonl", "csv", "geojson", "parquet", "cap"]
+
+
+@app.command()
+def events(
+    db: DbOption = None,
+    url: UrlOption = None,
+    config: ConfigOption = None,
+    form: Annotated[Format | None, typer.Option("--format", help="By default a table, or as --output ends.")] = None,
+    output: filters.OutputOption = None,
+    with_posts: Annotated[
+        bool, typer.Option("--with-posts", help="Add post_ids and first_alert, except to a table or CAP.")
+    ] = False,
+    since: filters.SinceOption = None,
+    until: filters.UntilOption = None,
+    area: filters.AreaOption = None,
+    category: filters.CategoryOption = None,
+    min_score: filters.ScoreOption = None,
+    status: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="One or more of: active, ended, merged, retracted.")
+    ] = None,
+) -> None:
+    """List every event that was ever alerted, as last revised. Times are in UTC unless they name a zone.
+
+    Example: localevents events --since 12h --category fire,flood --output tonight.geojson
+    """
+    from localevents.sinks.exports.destination import destination
+    from localevents.sinks.exports.events import write_events
+    from localevents.store import queries
+
+    chosen = filters.choose_format(form, output, get_args(Format))
+    where = filters.build_filter(since, until, area, category, min_score, status)
+    reader = open_reader(db, url, config)
+    found = queries.events(reader, where)
+    with destination(output) as stream:
+        write_events(reader, found, chosen, with_posts, stream)
+    if not found:
+        typer.echo("No event has been alerted." if where == queries.EVERYTHING else "No event matches.", err=True)

@@ -1,0 +1,39 @@
+"""`localevents posts`: lists or exports the stored posts."""
+
+from typing import Annotated, Literal, get_args
+
+import typer
+
+from localevents.cli import filters
+from localevents.cli.options import ConfigOption, DbOption, UrlOption, open_reader
+
+app = typer.Typer()
+
+Format = Literal["table", "jsonl", "csv", "geojson", "parquet"]
+
+
+@app.command()
+def posts(
+    db: DbOption = None,
+    url: UrlOption = None,
+    config: ConfigOption = None,
+    form: Annotated[Format | None, typer.Option("--format", help="By default a table, or as --output ends.")] = None,
+    output: filters.OutputOption = None,
+    since: filters.SinceOption = None,
+    until: filters.UntilOption = None,
+    area: filters.AreaOption = None,
+    category: filters.CategoryOption = None,
+    min_score: filters.ScoreOption = None,
+) -> None:
+    """List the stored posts, with their annotations. --category and --min-score keep the posts of such events.
+
+    Example: localevents posts --area "Leeds, 5 km" --since 2026-05-01 --output leeds.csv
+    """
+    from localevents.sinks.exports.destination import destination
+    from localevents.sinks.exports.posts import WRITERS
+
+    write = WRITERS[filters.choose_format(form, output, get_args(Format))]
+    where = filters.build_filter(since, until, area, category, min_score)
+    reader = open_reader(db, url, config)
+    with destination(output) as stream:
+        write(reader, where, stream)
