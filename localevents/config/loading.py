@@ -12,6 +12,8 @@ from localevents.config.secret import Secret
 from localevents.config.values import Mistake, Section
 from localevents.records import UserError
 
+SYNTAX_HINT = 'Write key = "text", with straight quotes and plain spaces, and each key and [table] once.'
+
 
 def load_config(path: Path | None) -> Config:
     """The settings in `path`, or the defaults. Paths in the file are relative to the file."""
@@ -25,7 +27,7 @@ def load_config(path: Path | None) -> Config:
     except UnicodeDecodeError:
         raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except (ValueError, RecursionError) as error:
-        raise UserError(f"{path} is not valid TOML: {error}") from None
+        raise UserError(f"{path} is not valid TOML: {error}. {SYNTAX_HINT}") from None
 
     def build(kind: type, value: object) -> object:
         if not isinstance(value, str) or not value.strip() or "\0" in value:

@@ -161,12 +161,10 @@ class Channel:
             self._room.clear()
 
     async def _deliver(self, batch: Batch) -> None:
-        parsed = batch.joined()
-        for rejection in parsed.rejections:
-            self.reject(rejection.reason, "a post")
         state, backoff = self._state, Backoff()
         while True:
             try:
+                parsed = batch.joined()
                 receipt = await self._intake.deliver(
                     state.name, parsed, batch.cursor, only_in_area=self._source.only_in_area
                 )
@@ -177,6 +175,8 @@ class Channel:
                 await asyncio.sleep(backoff.next_delay_s())
         self._blocked_by = ""
         self._show()
+        for rejection in parsed.rejections:
+            self.reject(rejection.reason, "a post")
         state.accepted += receipt.accepted
         state.duplicates += receipt.duplicates
         state.outside_area += receipt.outside_area

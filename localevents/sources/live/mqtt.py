@@ -44,20 +44,18 @@ async def subscribe(source: MqttSource, own: Mqtt, channel: Channel) -> None:
     # aiomqtt acknowledges a message on arrival, and a crash would then lose it. The client inside it can wait.
     inbox = Inbox(client._client, source, own, channel)
     try:
-        async with client:
+        async with client, asyncio.TaskGroup() as tasks:
             granted = await client.subscribe([(topic, 1) for topic in source.topics])
             if any(getattr(code, "value", code) >= 0x80 for code in granted):
                 raise Failure("the broker refused the subscription: check this user's rights to the topics")
             stop_if_cancelled()
             channel.connected()
-            storing = asyncio.create_task(inbox.keep_storing())
+            tasks.create_task(inbox.keep_storing())
             try:
                 await anext(client.messages)  # none comes this way; it raises when the connection is lost
             except asyncio.CancelledError:
                 await inbox.last_call()
                 raise
-            finally:
-                storing.cancel()
     finally:
         inbox.hand_over()
 

@@ -23,11 +23,14 @@ log = logging.getLogger(__name__)
 class Backoff:
     """Delays that double up to a limit, spread at random so that clients of one server do not return together."""
 
-    def __init__(self) -> None:
+    def __init__(self, longest_s: float = LONGEST_DELAY_S) -> None:
+        self._delay_s, self._longest_s = FIRST_DELAY_S, longest_s
+
+    def reset(self) -> None:
         self._delay_s = FIRST_DELAY_S
 
     def next_delay_s(self) -> float:
-        delay_s, self._delay_s = self._delay_s, min(2 * self._delay_s, LONGEST_DELAY_S)
+        delay_s, self._delay_s = self._delay_s, min(2 * self._delay_s, self._longest_s)
         return delay_s * random.uniform(0.5, 1)
 
 

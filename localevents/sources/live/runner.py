@@ -15,6 +15,7 @@ from localevents.sources.live.retry import LONGEST_DELAY_S, Backoff, describe, s
 from localevents.sources.live.source import Failure, Intake, SourceState
 
 DRAIN_S = 10
+MQTT_DELAY_S = 5  # a broker that has restarted may keep nothing for us until we subscribe again
 RESTARTED_WHEN_SILENT = ("jetstream", "mastodon", "nostr")
 
 Reader = Callable[[Any, Channel], Awaitable[None]]
@@ -62,7 +63,7 @@ async def _run(read: Reader, source: SourceSection, intake: Intake, state: Sourc
 async def _keep_reading(
     read: Reader, source: SourceSection, intake: Intake, channel: Channel, state: SourceState
 ) -> None:
-    backoff = Backoff()
+    backoff = Backoff(MQTT_DELAY_S if source.kind == "mqtt" else LONGEST_DELAY_S)
     while True:
         started_at = time.monotonic()
         try:
@@ -74,12 +75,14 @@ async def _keep_reading(
             await channel.stored()
             return channel.report("ended")
         except Exception as raised:
-            error = raised.exceptions[0] if isinstance(raised, ExceptionGroup) else raised
+            error = raised
+        while isinstance(error, ExceptionGroup):
+            error = error.exceptions[0]
         stop_if_cancelled()
         channel.report("stalled" if isinstance(error, Silent) else "failed", describe(error))
         lasted = not isinstance(error, Silent) and time.monotonic() - started_at > LONGEST_DELAY_S
         if lasted or channel.heard_at > started_at:
-            backoff = Backoff()
+            backoff.reset()
         await asyncio.sleep(max(backoff.next_delay_s(), error.wait_s if isinstance(error, Failure) else 0))
         state.reconnects += 1
 
