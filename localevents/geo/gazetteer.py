@@ -72,13 +72,14 @@ class Gazetteer:
 
     def lookup(self, name: str) -> list[Candidate]:
         """The places of that name, whatever its case and accents, the most famous first."""
-        key = keys_of(pa.array([name]))[0]
-        entries = self.names.entries[self.names.keys.searchsorted(key) : self.names.keys.searchsorted(key, "right")]
         return [
             Candidate(self.place(row), FORMS[form], round(fame * FAME_STEP, 2))
-            for row, fame, form in entries.tolist()
+            for row, fame, form in self._entries(name).tolist()
             if form != BLOCKED
         ]
+
+    def is_blocked(self, name: str) -> bool:
+        return BLOCKED in self._entries(name)["form"]
 
     def towns(self, south: float, west: float, north: float, east: float, limit: int) -> list[Place]:
         """The largest towns and districts in a box, which crosses the date line if `west` is above `east`."""
@@ -109,6 +110,10 @@ class Gazetteer:
     @cached_property
     def _grid(self) -> Grid:
         return grid_of(self.places)
+
+    def _entries(self, name: str) -> np.ndarray:
+        key = keys_of(pa.array([name]))[0]
+        return self.names.entries[self.names.keys.searchsorted(key) : self.names.keys.searchsorted(key, "right")]
 
     def _around(self, row: int) -> list[int]:
         parent = int(self.places["parent"][row])

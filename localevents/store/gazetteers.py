@@ -10,6 +10,7 @@ from localevents.geo.additions import ADDITIONS, with_additions
 from localevents.geo.gazetteer import Gazetteer
 from localevents.records import UserError
 
+_PARQUET = b"PAR1"
 _MARK = {b"localevents.gazetteer": b"1"}
 
 
@@ -25,6 +26,15 @@ def load_gazetteer(path: Path | None = None) -> Gazetteer:
         )
     additions = read_additions(gazetteer_path(path))
     return with_additions(Gazetteer.shipped(), additions) if len(additions) else Gazetteer.shipped()
+
+
+def is_place_list(path: Path) -> bool:
+    """Whether a file is still to be imported, and not one that an import wrote."""
+    try:
+        with gazetteer_path(path).open("rb") as file:
+            return file.read(len(_PARQUET)) != _PARQUET
+    except OSError:
+        return False
 
 
 def read_additions(path: Path) -> pa.Table:
