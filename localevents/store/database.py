@@ -1,11 +1,13 @@
 """Opening the DuckDB file: offline, in UTC, unable to reach other files, and only if it is ours."""
 
+import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import duckdb
+import pyarrow as pa
 
 from localevents.records import UserError
 from localevents.store.schema import migrate, pending_migrations
@@ -105,6 +107,21 @@ def _confine(connection: Connection) -> Connection:
     return connection
 
 
+def insert(connection: Connection, table: str, rows: pa.Table) -> None:
+    """The columns are matched by position."""
+    if len(rows):
+        connection.from_arrow(rows).insert_into(table)
+
+
+def query_with(connection: Connection, given: pa.Table, sql: str) -> pa.Table:
+    """Runs a statement that can read `given` as a table of that name."""
+    connection.register("given", given)
+    result = connection.sql(sql)
+    rows = pa.table({}) if result is None else result.to_arrow_table()
+    connection.unregister("given")
+    return rows
+
+
 @contextmanager
 def transaction(connection: Connection) -> Iterator[None]:
     connection.begin()
@@ -115,6 +132,28 @@ def transaction(connection: Connection) -> Iterator[None]:
         with suppress(duckdb.Error):  # a failed commit has already rolled back
             connection.rollback()
         raise
+
+
+def rewrite(path: Path) -> None:
+    """Replaces a closed database by a copy, since DuckDB leaves the bytes of deleted rows in the file."""
+    copy = beside(path, "copy")
+    try:
+        with connect(path, read_only=False) as connection:
+            connection.execute("CHECKPOINT")
+            copy.unlink(missing_ok=True)
+            [(name,)] = connection.execute("SELECT current_database()").fetchall()
+            source, target = name.replace('"', '""'), str(copy).replace("'", "''")
+            connection.execute(f"""ATTACH '{target}' AS "{source} copy" (TYPE duckdb)""")
+            connection.execute(f'''COPY FROM DATABASE "{source}" TO "{source} copy"; DETACH "{source} copy"''')
+            shutil.copymode(path, copy)
+            copy.replace(path.resolve())
+    except (duckdb.Error, OSError) as error:
+        for leftover in (copy, beside(copy, "wal")):
+            leftover.unlink(missing_ok=True)
+        raise UserError(
+            f"The posts are erased, but {path} could not be rewritten to wipe their traces: {error}. "
+            "It needs free space for a copy. Run this again when there is."
+        ) from None
 
 
 @contextmanager

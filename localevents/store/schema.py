@@ -12,7 +12,8 @@ from localevents.records import UserError
 MIGRATIONS = [
     """
     CREATE TABLE meta (key VARCHAR, value VARCHAR);
-    INSERT INTO meta VALUES ('application', 'localevents'), ('schema_version', '0');
+    INSERT INTO meta VALUES ('application', 'localevents'), ('schema_version', '0'), ('lineage', '');
+    INSERT INTO meta VALUES ('id', uuid()::VARCHAR), ('last_seq', '0'), ('last_revision', '0');
 
     CREATE TABLE runs (started_at TIMESTAMPTZ, first_seq BIGINT, version VARCHAR, digest VARCHAR, settings JSON);
 
@@ -23,7 +24,7 @@ MIGRATIONS = [
         position_precision_m FLOAT, detect BOOLEAN, received_at TIMESTAMPTZ, edited_at TIMESTAMPTZ
     );
     CREATE TABLE ticks (after_seq BIGINT, time TIMESTAMPTZ);
-    CREATE TABLE erased (seq BIGINT, key UBIGINT, time TIMESTAMPTZ);
+    CREATE TABLE erased (key UBIGINT, time TIMESTAMPTZ);
 
     CREATE TABLE candidates (
         id VARCHAR, revision INTEGER, status VARCHAR, title VARCHAR, place VARCHAR, keywords VARCHAR[],
@@ -34,13 +35,14 @@ MIGRATIONS = [
     CREATE VIEW events AS SELECT * FROM candidates WHERE detected_at IS NOT NULL;
     CREATE TABLE revisions (
         number BIGINT, event_id VARCHAR, revision INTEGER, status VARCHAR, updated_at TIMESTAMPTZ,
-        detected_at TIMESTAMPTZ, alert BOOLEAN, first_alert BOOLEAN, features DOUBLE[], event JSON
+        detected_at TIMESTAMPTZ, alert BOOLEAN, first_alert BOOLEAN, features DOUBLE[], example_ids VARCHAR[],
+        event JSON
     );
     CREATE TABLE event_posts (event_id VARCHAR, seq BIGINT, revision INTEGER, joined_at TIMESTAMPTZ);
     CREATE TABLE verdicts (event_id VARCHAR, verdict VARCHAR, note VARCHAR, updated_at TIMESTAMPTZ);
     CREATE TABLE voronoi_seeds (latitude DOUBLE, longitude DOUBLE);
 
-    CREATE TABLE outbox (number BIGINT, sink VARCHAR, payload BLOB);
+    CREATE TABLE outbox (number BIGINT, sink VARCHAR, event_id VARCHAR, payload BLOB);
     CREATE TABLE cursors (name VARCHAR, value VARCHAR);
     """,
 ]

@@ -1,0 +1,113 @@
+"""Brings a new engine to where the database stands.
+
+With the log, settings and models unchanged that is exact: a snapshot, if there is one, and then the log. Otherwise the
+recent log warms the statistics, and the engine takes over the stored events. Either way nothing is alerted again.
+"""
+
+import logging
+from importlib.metadata import version
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+import pyarrow as pa
+
+from localevents.columns import POST_SCHEMA
+from localevents.detect.engine import Engine
+from localevents.records import Event, from_micros
+from localevents.store.amendments import break_lineage
+from localevents.store.database import Connection, transaction
+from localevents.store.schema import read_meta
+from localevents.store.snapshots import Stamp, read_snapshot
+
+WARMING_POSTS = 500_000
+MOST_TO_RERUN = 5_000_000  # beyond this, exactness is not worth the wait
+POSTS_A_TICK = 100  # what a tick costs to rerun, since it splits a batch
+READ_AT_ONCE = 1 << 16
+
+log = logging.getLogger(__name__)
+
+
+class Recovered(NamedTuple):
+    last_seq: int
+    unsaved: int | None  # how many posts a restart would rerun, or None if it could not be exact
+
+
+def stamp(connection: Connection, engine: Engine) -> Stamp:
+    meta = read_meta(connection)
+    return Stamp(meta["id"], meta["lineage"], engine.digest)
+
+
+def recover(connection: Connection, path: Path, engine: Engine, settings: object) -> Recovered:
+    [(last_seq,)] = connection.execute(
+        "SELECT greatest((SELECT max(seq) FROM posts), value::BIGINT) FROM meta WHERE key = 'last_seq'"
+    ).fetchall()
+    _record_run(connection, engine, settings, last_seq)
+    current = stamp(connection, engine)
+    if snapshot := read_snapshot(path, current, last_seq):
+        engine.restore(snapshot[1])
+        start, snapshot = snapshot[0], None
+    elif not current.lineage and last_seq <= MOST_TO_RERUN:
+        start = 0
+    else:
+        log.info("Learning again from the latest stored posts. Stored events stand, and none is sent again")
+        _rerun(connection, engine, max(0, last_seq - WARMING_POSTS), last_seq, with_ticks=False)
+        _adopt_events(connection, engine)
+        return Recovered(last_seq, None)
+    return Recovered(last_seq, _rerun(connection, engine, start, last_seq, with_ticks=True))
+
+
+def _record_run(connection: Connection, engine: Engine, settings: object, last_seq: int) -> None:
+    run = (version("localevents"), engine.digest)
+    last = connection.execute("SELECT version, digest FROM runs ORDER BY rowid DESC LIMIT 1").fetchone()
+    if last != run:
+        with transaction(connection):
+            written = msgspec.json.encode(settings, enc_hook=str).decode()
+            connection.execute("INSERT INTO runs VALUES (now(), ?, ?, ?, ?)", [last_seq + 1, *run, written])
+            if last and last_seq and last[1] != engine.digest:
+                break_lineage(connection)
+
+
+def _rerun(connection: Connection, engine: Engine, after: int, last_seq: int, *, with_ticks: bool) -> int:
+    """Feeds the log again, discarding what the engine says. Returns the work done, in posts."""
+    if not last_seq:
+        return 0
+    ticks = dict(
+        connection.execute(
+            "SELECT after_seq, epoch_us(max(time)) FROM ticks WHERE after_seq >= ? GROUP BY after_seq",
+            [after if with_ticks else last_seq],
+        ).fetchall()
+    )
+    if after in ticks:
+        engine.tick(ticks[after])
+    tick_seqs = np.array(sorted(ticks), np.int64)
+    columns = ", ".join(["seq", *POST_SCHEMA.names, "detect"])
+    for start in range(after, last_seq, READ_AT_ONCE):
+        sql = f"SELECT {columns} FROM posts WHERE seq > {start} AND seq <= {start + READ_AT_ONCE} ORDER BY seq"
+        posts: pa.Table = connection.sql(sql).to_arrow_table()
+        fed = 0
+        due = tick_seqs[(tick_seqs > start) & (tick_seqs <= start + READ_AT_ONCE)]
+        ends = np.searchsorted(posts["seq"].to_numpy(), due, "right")
+        for seq, end in zip([*due.tolist(), None], [*ends.tolist(), len(posts)], strict=True):
+            if end > fed:
+                engine.feed(posts.slice(fed, end - fed))
+            if seq:
+                engine.tick(ticks[seq])
+            fed = end
+    return last_seq - after + POSTS_A_TICK * len(ticks)
+
+
+def _adopt_events(connection: Connection, engine: Engine) -> None:
+    """Events that ended lately are included, so that one that flares up again is not alerted twice."""
+    [(revised,)] = connection.execute("SELECT epoch_us(max(updated_at)) FROM candidates").fetchall()
+    if revised:
+        engine.tick(revised)
+    rows = connection.execute(
+        """SELECT any_value(event), coalesce(list(seq ORDER BY seq) FILTER (seq IS NOT NULL), [])
+        FROM candidates LEFT JOIN event_posts ON id = event_id
+        WHERE ended_at IS NULL OR (status = 'ended' AND detected_at IS NOT NULL AND ended_at > ? - INTERVAL 6 HOUR)
+        GROUP BY id, started_at ORDER BY started_at, id""",
+        [from_micros(engine.clock)],
+    ).fetchall()
+    engine.adopt([(msgspec.json.decode(event, type=Event), seqs) for event, seqs in rows])

@@ -1,0 +1,135 @@
+"""The open database: one thread writes to it, and any number read."""
+
+import shutil
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+import pyarrow as pa
+
+from localevents.records import UserError
+from localevents.store.database import Connection, Unavailable, open_for_writing, transaction
+from localevents.store.reader import Reader
+from localevents.store.sandbox import Params, select
+from localevents.store.verdicts import Judgement, record_judgement
+
+RESERVE_BYTES = 64 << 20  # or a tenth of a small disk: room to checkpoint and to record what sinks have sent
+REOPENING_S = 10
+GRACE_S = 2
+
+T = TypeVar("T")
+
+
+class WriteFailure(Unavailable):
+    """Nothing more can be stored for now. What was committed before is safe."""
+
+
+class Writer:
+    """After one write fails, so do all that follow until it is reopened: the log must have no hole."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.failure: WriteFailure | None = None
+        self._connection: Connection | None = None
+        self._thread = ThreadPoolExecutor(1, "writer")
+        self._cursors: set[Connection] = set()
+        self._changed = threading.Condition()
+        self.open()
+
+    def open(self) -> None:
+        connection = open_for_writing(self.path)
+        with self._changed:
+            self._connection, self._writing, self._own = connection, connection.cursor(), connection.cursor()
+            self.failure = None
+            self._changed.notify_all()
+
+    def close(self) -> None:
+        """Finishes the queued writes, and gives running queries a moment to end."""
+        self._thread.submit(self._close).result()
+
+    def _close(self) -> None:
+        with self._changed:
+            connection, self._connection = self._connection, None
+            self.failure = self.failure or WriteFailure(f"{self.path} is closed for the moment.")
+            while not self._changed.wait_for(lambda: not self._cursors, GRACE_S):
+                for cursor in self._cursors:
+                    cursor.interrupt()
+        if connection:
+            connection.close()
+
+    def submit(self, write: Callable[[Connection], T]) -> Future[T]:
+        """Runs `write` in a transaction, after those submitted before it. A UserError fails only that write."""
+        return self._thread.submit(self._commit, write)
+
+    def _commit(self, write: Callable[[Connection], T]) -> T:
+        self.check()
+        try:
+            with transaction(self._writing):
+                return write(self._writing)
+        except UserError:
+            raise
+        except Exception as error:
+            raise self.fail(error) from error
+
+    def fail(self, error: BaseException) -> WriteFailure:
+        full = isinstance(error, Exception) and "No space left" in str(error)
+        reason = str(error).partition("\n")[0] or type(error).__name__
+        self.failure = self.failure or (
+            self._disk_full() if full else WriteFailure(f"Cannot store posts in {self.path}: {reason}")
+        )
+        return self.failure
+
+    def check(self) -> None:
+        if self.failure:
+            raise WriteFailure(*self.failure.args)
+
+    def check_room(self, needed: int = 0) -> None:
+        disk = shutil.disk_usage(self.path.resolve().parent)
+        if disk.free < needed + min(RESERVE_BYTES, disk.total // 10):
+            raise self._disk_full()
+
+    def _disk_full(self) -> WriteFailure:
+        return WriteFailure(
+            f"The disk that holds {self.path} is full, so no more posts are taken. "
+            "What was accepted before is safe. Free some space to go on."
+        )
+
+    def settled(self) -> Connection:
+        """Waits for the queued writes. The connection is for the one thread that appends."""
+        self._thread.submit(self.check).result()
+        return self._own
+
+    @contextmanager
+    def cursor(self) -> Iterator[Connection]:
+        """A connection of its own, for any thread."""
+        with self._changed:
+            connection = self._changed.wait_for(lambda: self._connection, REOPENING_S)
+            if not connection:
+                raise Unavailable(str(self.failure))
+            cursor = connection.cursor()
+            self._cursors.add(cursor)
+        try:
+            yield cursor
+        finally:
+            with self._changed:
+                cursor.close()
+                self._cursors.remove(cursor)
+                self._changed.notify_all()
+
+
+class SharedReader(Reader):
+    """Reads what this process has committed."""
+
+    def __init__(self, writer: Writer) -> None:
+        self._writer = writer
+
+    @contextmanager
+    def stream(self, sql: str, params: Params = ()) -> Iterator[pa.RecordBatchReader]:
+        with self._writer.cursor() as cursor:
+            yield select(cursor, sql, params)
+
+    def _judge(self, event_id: str, judgement: Judgement) -> None:
+        self._writer.submit(lambda connection: record_judgement(connection, event_id, judgement)).result()
