@@ -1,12 +1,10 @@
 """Decides which sinks each revision is queued for."""
 
-from collections.abc import Callable
-
 import msgspec
 
 from localevents.config import Config
 from localevents.config.schema import MQTT_SINK
-from localevents.records import Event, Revision
+from localevents.records import Revision
 from localevents.sinks.notices import Change
 from localevents.sinks.watches import Watches
 
@@ -32,9 +30,3 @@ class Router:
             if change.watches or not own or not is_open or sink == MQTT_SINK:
                 rows.append((sink, msgspec.json.encode(change)))
         return rows
-
-
-def rewrite(payload: bytes, edit: Callable[[Event], Event]) -> bytes:
-    """A queued payload with its event edited, as when a post is erased."""
-    change = msgspec.json.decode(payload, type=Change)
-    return msgspec.json.encode(msgspec.structs.replace(change, event=edit(change.event)))

@@ -10,7 +10,7 @@ from localevents.config import Config, Secret, Watch, Webhook
 from localevents.records import SEVERITIES, UserError
 from localevents.sinks.mqtt_topics import level
 from localevents.sinks.notices import Change, Memory
-from localevents.sinks.routing import Router, rewrite
+from localevents.sinks.routing import Router
 from localevents.sinks.watches import Watches
 from tests.sinks.samples import FIRE, awkward_text, revised, revision
 
@@ -157,9 +157,3 @@ def test_watches_that_could_not_work_are_refused():
 def test_any_name_becomes_one_topic_level(name):
     assert level(name)
     assert set(level(name)) <= set("abcdefghijklmnopqrstuvwxyz0123456789_-")
-
-
-def test_a_queued_row_can_be_rewritten_without_a_post():
-    ((_, payload),) = Router(Config()).route(revision(FIRE, True))
-    change = msgspec.json.decode(rewrite(payload, lambda event: replace(event, examples=())), type=Change)
-    assert change == Change(replace(FIRE, examples=()), True)

@@ -1,0 +1,50 @@
+"""`localevents report`: one HTML page about a period."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from localevents.cli import filters
+from localevents.cli.options import ConfigOption, DbOption, UrlOption, open_reader
+
+app = typer.Typer()
+
+
+@app.command()
+def report(
+    db: DbOption = None,
+    url: UrlOption = None,
+    config: ConfigOption = None,
+    output: filters.OutputOption = None,
+    since: filters.SinceOption = None,
+    until: filters.UntilOption = None,
+    area: filters.AreaOption = None,
+    category: filters.CategoryOption = None,
+    min_score: filters.ScoreOption = None,
+    timezone: Annotated[
+        str, typer.Option(metavar="ZONE", help="For the page's times, and for times given without a zone.")
+    ] = "UTC",
+) -> None:
+    """Write one self-contained HTML page, with a map, charts and each event's summary.
+
+    At a terminal, and without --output, it goes to report.html.
+
+    Example: localevents report --since 12h --timezone Europe/London --output overnight.html
+    """
+    import sys
+
+    from localevents.config import load_config
+    from localevents.sinks.exports.destination import destination
+    from localevents.sinks.report.page import render
+    from localevents.sources.formats.times import find_zone
+    from localevents.store.gazetteers import load_gazetteer
+
+    zone = find_zone(timezone)
+    where = filters.build_filter(since, until, area, category, min_score, zone=zone)
+    reader = open_reader(db, url, config)
+    output = output or (Path("report.html") if sys.stdout.isatty() else None)
+    with destination(output) as stream:
+        stream.write(render(reader, where, zone, load_gazetteer(load_config(config).gazetteer)))
+    if output:
+        typer.echo(f"Wrote {output}", err=True)
