@@ -1,0 +1,190 @@
+"""The funnel: tests each post against the signals, and clusters around the few that trip one.
+
+Each test is a scan statistic. It tries every span of time back from the post, and keeps the span in which the number
+of voices is least like the usual one.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from localevents.compiled import helper, kernel
+from localevents.detect.dbscan import LEAST_NEIGHBOURS, cluster_around_first
+from localevents.detect.neighbours import CELL_HEADS, POOL, chain_to_cells, gather_near, gather_sharing
+from localevents.detect.scales import CORNER, DISTRICT, PROVINCE, SCALES, STREETS, radius_m
+from localevents.detect.signals.rhythm import surprise
+from localevents.detect.window import CHUNK_POSTS, CONCEPT, FRESH, HAS_HASHTAG, Window, post_at, term_at
+from localevents.geo.distance import squared_gap
+
+BY_PLACE, BY_WORD, BY_CONCEPT = range(3)
+
+# The surprise at which each signal trips.
+PLACE_TRIP, WORD_TRIP, CONCEPT_TRIP = 2.0, 7.0, 3.0
+CELL_TRIP, MOOD_TRIP = 5.0, 4.0
+COST_OF_A_SCALE = 0.5  # of two equally surprising circles, the smaller is the better account
+WIDE_HAPPENING = 0.2  # beyond a few streets, only posts that sound like a happening start a cluster
+LEAST_VOICES = 1.5  # by weight, among at least three people
+
+# A flood of posts would otherwise be clustered once for each.
+CROWD, CROWD_S, CROWD_STEP = 16, 300.0, 16
+
+CANDIDATE = np.dtype(
+    [
+        ("post", "i8"),  # the one that tripped
+        ("term", "i8"),  # the one that burst, unless it was found by place
+        ("by", "i4"), ("scale", "i4"),
+        ("surprise", "f4"), ("voices", "f4"), ("expected", "f4"), ("span_s", "f4"),
+        ("near_voices", "f4"), ("near_expected", "f4"), ("near_span_s", "f4"),  # all activity there, whatever it says
+        ("size", "i4"),
+        ("members", "i8", POOL),
+    ],
+    align=True,
+)  # fmt: skip
+
+
+class Search(NamedTuple):
+    heads: np.ndarray  # the newest post of each cell; the only part that lasts
+    pool: np.ndarray
+    counted: np.ndarray
+    found: np.ndarray
+
+
+def new_search() -> Search:
+    found = np.zeros(3 * CHUNK_POSTS, CANDIDATE)
+    return Search(np.zeros(CELL_HEADS * SCALES, np.int64), np.zeros(POOL, np.int64), np.zeros(POOL, np.uint32), found)
+
+
+@kernel
+def find_candidates(window: Window, start: int, end: int, search: Search) -> int:
+    """Fills `search.found` in the order of the posts, and returns how many there are."""
+    count = 0
+    for number in range(start, end):
+        post = post_at(window.posts, number)
+        chain_to_cells(post, number, search.heads)
+        telling = post["happening"] >= WIDE_HAPPENING
+        if not (telling or post["flags"] & (FRESH | HAS_HASHTAG)):
+            continue
+        for by in range(3):
+            candidate = search.found[count]
+            candidate["post"], candidate["by"], candidate["surprise"] = number, by, 0
+            if by == BY_PLACE:
+                company = _test_place(window.posts, search, candidate)
+                telling = telling or company or post["flags"] & HAS_HASHTAG != 0
+            elif telling:
+                _test_terms(window, search, candidate)
+            crowded = candidate["voices"] >= CROWD and candidate["span_s"] < CROWD_S and number % CROWD_STEP
+            if candidate["surprise"] > 0 and not crowded:
+                count += _cluster(window, search, candidate)
+    return count
+
+
+@helper
+def _test_place(posts: np.ndarray, search: Search, candidate: Any) -> bool:
+    """Scans the post's own corner, and any wider cell whose activity or mood is unusual. True if it has company."""
+    post = post_at(posts, candidate["post"])
+    voronoi = (
+        surprise(post["voronoi_voices"] - 1, post["voronoi_usual"]) > CELL_TRIP or post["voronoi_mood"] > MOOD_TRIP
+    )
+    company = False
+    for scale in range(post["scale"], SCALES if post["happening"] >= WIDE_HAPPENING else DISTRICT):
+        unusual = post["activity"][scale] > CELL_TRIP or post["mood"][scale] > MOOD_TRIP
+        if scale == CORNER or unusual or (voronoi and scale <= DISTRICT):
+            size = gather_near(posts, candidate["post"], scale, search.heads, search.pool)
+            company |= _scan(
+                posts, search, size, candidate, scale, 0, 0.0, PLACE_TRIP if scale == CORNER else CELL_TRIP
+            )
+    return company
+
+
+@helper
+def _test_terms(window: Window, search: Search, candidate: Any) -> None:
+    post = post_at(window.posts, candidate["post"])
+    widest = PROVINCE if post["happening"] >= WIDE_HAPPENING else STREETS
+    trip = CONCEPT_TRIP if candidate["by"] == BY_CONCEPT else WORD_TRIP
+    for number in range(post["first_term"], post["end_term"]):
+        term = term_at(window.terms, number)
+        if (term["kind"] == CONCEPT) == (candidate["by"] == BY_CONCEPT):
+            size = gather_sharing(window.posts, window.terms, number, radius_m(widest), search.pool)
+            for scale in range(post["scale"], widest + 1 if size >= LEAST_NEIGHBOURS else 0):
+                local = scale <= max(STREETS, post["scale"])
+                rate = max(term["rate"], term["local_rate"] if local else 0.0)
+                _scan(window.posts, search, size, candidate, scale, number, rate, trip)
+
+
+@helper
+def _scan(
+    posts: np.ndarray, search: Search, size: int, candidate: Any, scale: int, term: int, rate: float, trip: float
+) -> bool:
+    """Keeps this circle in the candidate if it trips and is the best so far. True if enough people are in it at all."""
+    best, voices, expected, span_s, people = _best_span(posts, search, size, scale, rate)
+    best -= COST_OF_A_SCALE * scale
+    if best >= trip and best > candidate["surprise"]:
+        candidate["term"], candidate["scale"], candidate["surprise"] = term, scale, best
+        candidate["voices"], candidate["expected"], candidate["span_s"] = voices, expected, span_s
+    return people >= LEAST_NEIGHBOURS
+
+
+@helper
+def _best_span(
+    posts: np.ndarray, search: Search, size: int, scale: int, rate: float
+) -> tuple[float, float, float, float, int]:
+    """The surprise, voices, expected voices and seconds of the pool's most surprising span, and all its people.
+
+    With a `rate`, the pool shares a term that is usually in that share of posts, and the place being busy is no news.
+    """
+    post = post_at(posts, search.pool[0])
+    best = best_voices = best_expected = best_span_s = voices = shares = span_s = 0.0
+    people = 0
+    for index in range(size):
+        other = post_at(posts, search.pool[index])
+        if other["scale"] > scale or squared_gap(post, other) > radius_m(scale) ** 2:
+            continue
+        if _is_among(other["voice"], search.counted, people):
+            continue
+        search.counted[people] = other["voice"]
+        people += 1
+        voices += other["weight"]
+        span_s = max(span_s, abs(post["time"] - other["time"]))
+        usual = other["usual_share"][scale]
+        shares += rate * max(usual, other["present_share"][scale]) if rate else usual
+        if people >= LEAST_NEIGHBOURS and voices >= LEAST_VOICES:
+            expected = shares / people * (post["ordinal"] - other["ordinal"] + 1)
+            # The post itself is a given, so only the others can surprise.
+            unusual = surprise(voices - post["weight"], expected)
+            if unusual > best or not best_voices:
+                best, best_voices, best_expected, best_span_s = unusual, voices, expected, span_s
+    return best, best_voices, best_expected, best_span_s, people
+
+
+@helper
+def _is_among(voice: int, voices: np.ndarray, count: int) -> bool:
+    for index in range(count):  # noqa: SIM110 (kernels have no generators)
+        if voices[index] == voice:
+            return True
+    return False
+
+
+@helper
+def _cluster(window: Window, search: Search, candidate: Any) -> bool:
+    """Runs DBSCAN at the scale that tripped, over the posts near it or, if a term burst, over those that share it."""
+    posts, pool, scale = window.posts, search.pool, np.int64(candidate["scale"])
+    post = post_at(posts, candidate["post"])
+    size = gather_near(posts, candidate["post"], scale, search.heads, pool)
+    _, voices, expected, span_s, _ = _best_span(posts, search, size, scale, 0.0)
+    candidate["near_voices"], candidate["near_expected"], candidate["near_span_s"] = voices, expected, span_s
+    if candidate["by"] != BY_PLACE:
+        size = gather_sharing(posts, window.terms, candidate["term"], 2 * radius_m(scale), pool)
+    seconds = candidate["span_s"] + 60.0
+    kept = 0
+    for index in range(size):
+        other = post_at(posts, pool[index])
+        if other["scale"] <= scale and abs(post["time"] - other["time"]) <= 1.25 * seconds:
+            pool[kept] = pool[index]
+            kept += 1
+    cluster = cluster_around_first(posts, pool, kept, radius_m(scale), seconds)
+    candidate["size"] = 0
+    for index in range(kept):
+        if cluster >> index & 1:
+            candidate["members"][candidate["size"]] = pool[index]
+            candidate["size"] += 1
+    return candidate["size"] > 0

@@ -1,0 +1,89 @@
+"""Finds the recent posts near a post, or those that share a term with it, in bounded time.
+
+A pool is an array of post numbers, newest first, that starts with the post in question.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from localevents.columns import mix
+from localevents.compiled import helper
+from localevents.detect.scales import SCALES, cell_bits, radius_m
+from localevents.detect.window import ERASED, POSTS, post_at, term_at
+from localevents.geo.distance import METRES_PER_DEGREE, squared_gap
+from localevents.geo.geohash import cell_at, cell_of, column_of, row_of
+
+POOL = 48
+STEPS_A_CELL, STEPS_A_TERM = 32, 40
+MOST_COLUMNS = 8  # cells narrow to nothing at the poles
+CELL_HEADS = 1 << 18
+
+
+@helper
+def _head(cell: int) -> int:
+    return np.int64(mix(cell, 7) & np.uint64(CELL_HEADS - 1))  # type: ignore[return-value]
+
+
+@helper
+def chain_to_cells(post: Any, number: int, heads: np.ndarray) -> None:
+    """Cells may share a chain. Distance sorts their posts out again."""
+    for scale in range(post["scale"], SCALES):
+        head = _head(cell_of(post["lat"], post["lon"], cell_bits(scale)))
+        post["earlier"][scale] = min(number - heads[head * SCALES + scale], POSTS)
+        heads[head * SCALES + scale] = number
+
+
+@helper
+def gather_near(posts: np.ndarray, number: int, scale: int, heads: np.ndarray, pool: np.ndarray) -> int:
+    """Fills the pool from the cells that the scale's circle touches, and returns its size."""
+    post = post_at(posts, number)
+    bits, degrees = cell_bits(scale), radius_m(scale) / METRES_PER_DEGREE
+    sideways = min(degrees / max(math.cos(math.radians(post["lat"])), 1e-9), 90.0)
+    west = column_of(post["lon"] - sideways, bits)
+    columns = min((column_of(post["lon"] + sideways, bits) - west) % (1 << bits) + 1, MOST_COLUMNS)
+    size = 0
+    for row in range(row_of(post["lat"] - degrees, bits), row_of(post["lat"] + degrees, bits) + 1):
+        for column in range(west, west + columns):
+            other = heads[_head(cell_at(row, column, bits)) * SCALES + scale]
+            for _ in range(STEPS_A_CELL):
+                if other < post["floor"]:
+                    break
+                neighbour = post_at(posts, other)
+                if squared_gap(post, neighbour) <= (2 * radius_m(scale)) ** 2 and not neighbour["flags"] & ERASED:
+                    size = _insert(pool, size, other)
+                other -= neighbour["earlier"][scale]
+    return size
+
+
+@helper
+def _insert(pool: np.ndarray, size: int, number: int) -> int:
+    at = size
+    while at > 0 and pool[at - 1] < number:
+        at -= 1
+    if at == POOL or (at > 0 and pool[at - 1] == number):
+        return size
+    size = min(size + 1, POOL)
+    for index in range(size - 1, at, -1):
+        pool[index] = pool[index - 1]
+    pool[at] = number
+    return size
+
+
+@helper
+def gather_sharing(posts: np.ndarray, terms: np.ndarray, term: int, within_m: float, pool: np.ndarray) -> int:
+    """Fills the pool with the posts that used the term, and returns its size."""
+    post = post_at(posts, term_at(terms, term)["post"])
+    oldest = post_at(posts, post["floor"])["first_term"]
+    size = 0
+    for _ in range(STEPS_A_TERM):
+        if term < oldest:
+            break
+        use = term_at(terms, term)
+        other = post_at(posts, use["post"])
+        if squared_gap(post, other) <= within_m**2 and not other["flags"] & ERASED:
+            pool[size] = use["post"]
+            size += 1
+        term -= use["earlier"]
+    return size

@@ -1,0 +1,114 @@
+"""Activity and mood in geohash cells at every scale, and in Voronoi cells."""
+
+from typing import Any
+
+import numpy as np
+
+from localevents.columns import mix
+from localevents.compiled import helper, kernel
+from localevents.detect.scales import DISTRICT, SCALES, cell_bits
+from localevents.detect.signals.rhythm import CELL, clear, count, feel, shares, surprise
+from localevents.detect.tallies import locate, new_table
+from localevents.detect.window import CHUNK_POSTS, FRESH, POSTS, post_at
+from localevents.geo.geohash import cell_of
+from localevents.geo.voronoi import SEED, choose_seeds, nearest_seed
+from localevents.records import EMOTIONS
+
+ALARM = (EMOTIONS.index("fear"), EMOTIONS.index("anger"))
+
+GEOHASH_CELLS = 1 << 17
+VORONOI_SAMPLE = 1 << 15  # the latest posts, from which seeds are chosen and their cells' rhythms learned
+POSTS_A_VORONOI_CELL = 64
+SEED_SAMPLE_STEP = 8
+
+
+class CellSignals:
+    """Writes into each post of the window how unusual its cells are."""
+
+    def __init__(self) -> None:
+        most_seeds = VORONOI_SAMPLE // POSTS_A_VORONOI_CELL
+        self.state = {
+            "geohash": new_table(GEOHASH_CELLS, CELL),
+            "geohash_feed": np.zeros(1, CELL),
+            "voronoi": np.zeros(most_seeds, CELL),
+            "voronoi_feed": np.zeros(1, CELL),
+            "seeds": np.zeros(most_seeds, SEED),
+            "seeding": np.array([0, 2 * POSTS_A_VORONOI_CELL]),  # how many there are, and the post that renews them
+        }
+
+    @property
+    def seeds(self) -> np.ndarray:
+        return self.state["seeds"][: self.state["seeding"][0]]
+
+    def watch(self, posts: np.ndarray, start: int, end: int) -> None:
+        state = self.state
+        _watch_geohash_cells(posts, start, end, state["geohash"], state["geohash_feed"])
+        while (due := int(state["seeding"][1])) < end:
+            self._watch_voronoi(posts, start, due, report=True)
+            self._renew_seeds(posts, due)
+            start = due
+        self._watch_voronoi(posts, start, end, report=True)
+
+    def _watch_voronoi(self, posts: np.ndarray, start: int, end: int, report: bool) -> None:
+        _watch_voronoi_cells(posts, start, end, self.seeds, self.state["voronoi"], self.state["voronoi_feed"], report)
+
+    def _renew_seeds(self, posts: np.ndarray, now: int) -> None:
+        oldest = max(1, now - min(VORONOI_SAMPLE, POSTS - CHUNK_POSTS))
+        rows = np.arange(oldest, now, SEED_SAMPLE_STEP) % POSTS
+        points = np.column_stack([posts[axis][rows] for axis in "xyz"])
+        seeds = choose_seeds(points, POSTS_A_VORONOI_CELL // SEED_SAMPLE_STEP)
+        self.state["seeds"][: len(seeds)] = seeds
+        self.state["seeding"][:] = len(seeds), now + min(now // 2, 2 * VORONOI_SAMPLE)
+        self.state["voronoi"][:] = self.state["voronoi_feed"][:] = np.zeros(1, CELL)
+        self._watch_voronoi(posts, oldest, now, report=False)
+
+
+@helper
+def _feed_posts(posts: np.ndarray, number: int) -> float:
+    """The posts that the feed brought since the located one before."""
+    return post_at(posts, number)["ordinal"] - post_at(posts, number - 1)["ordinal"]
+
+
+@helper
+def _feeling(post: Any) -> float:
+    return post["sentiment"] - (0.3 if post["emotion"] in ALARM else 0.0)
+
+
+@kernel
+def _watch_geohash_cells(posts: np.ndarray, start: int, end: int, cells: np.ndarray, feeds: np.ndarray) -> None:
+    feed = feeds[0]
+    for number in range(start, end):
+        post = post_at(posts, number)
+        count(feed, feed, post, _feed_posts(posts, number))
+        post["history"] = feed["past"]
+        voices = post["weight"] if post["flags"] & FRESH else 0.0
+        for scale in range(post["scale"], SCALES):
+            index, found = locate(cells, mix(cell_of(post["lat"], post["lon"], cell_bits(scale)), 0), post["period"])
+            cell = cells[index]
+            if not found:
+                clear(cell)
+            count(cell, feed, post, voices)
+            usual, present = shares(cell, feed)
+            post["usual_share"][scale], post["present_share"][scale] = usual, present
+            post["activity"][scale] = surprise(cell["voices"] - 1, usual * feed["voices"])
+            post["mood"][scale] = feel(cell, _feeling(post), voices) if voices else 0.0
+            if scale <= max(DISTRICT, post["scale"]):
+                post["usual_mood"] = cell["usual_mood"]
+
+
+@kernel
+def _watch_voronoi_cells(
+    posts: np.ndarray, start: int, end: int, seeds: np.ndarray, cells: np.ndarray, feeds: np.ndarray, report: bool
+) -> None:
+    feed = feeds[0]
+    for number in range(start, end):
+        post = post_at(posts, number)
+        count(feed, feed, post, _feed_posts(posts, number))
+        observed = usual = mood = 0.0
+        if len(seeds) and post["flags"] & FRESH and post["scale"] <= DISTRICT:
+            cell = cells[nearest_seed(seeds, post)]
+            count(cell, feed, post, post["weight"])
+            observed, usual = cell["voices"], shares(cell, feed)[0] * feed["voices"]
+            mood = feel(cell, _feeling(post), post["weight"])
+        if report:
+            post["voronoi_voices"], post["voronoi_usual"], post["voronoi_mood"] = observed, usual, mood

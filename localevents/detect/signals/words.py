@@ -1,0 +1,49 @@
+"""The word signal's memory: how often each term is usually used in a region, in a few streets, and lately anywhere."""
+
+import numpy as np
+
+from localevents.columns import mix
+from localevents.compiled import kernel
+from localevents.detect.scales import REGION_BITS, STREETS, cell_bits
+from localevents.detect.tallies import recent, tally
+from localevents.detect.window import TERMS, post_at, term_at
+from localevents.geo.geohash import cell_of
+
+WORD_TALLIES = 1 << 20
+POSTS_BEHIND_PRIOR = 1500.0  # how much history it takes to outweigh a word's rate in the language at large
+LOCAL_POSTS_BEHIND_PRIOR = 10.0
+
+
+@kernel
+def watch_words(posts: np.ndarray, terms: np.ndarray, start: int, end: int, tallies: np.ndarray) -> None:
+    """Turns each term's prior rate into its usual one, and chains it to the term's last use in the region."""
+    for number in range(start, end):
+        post = post_at(posts, number)
+        period = post["period"]
+        region = cell_of(post["lat"], post["lon"], REGION_BITS)
+        streets = cell_of(post["lat"], post["lon"], cell_bits(max(STREETS, post["scale"])))
+        counted = tally(tallies, mix(region, 1), period)
+        counted["current"] += 1
+        region_posts = counted["past"] + POSTS_BEHIND_PRIOR
+        unseen = 0.5 / (region_posts + recent(counted))
+        counted = tally(tallies, mix(streets, 1), period)
+        counted["current"] += 1
+        street_posts = counted["past"] + LOCAL_POSTS_BEHIND_PRIOR
+        for index in range(post["first_term"], post["end_term"]):
+            term = term_at(terms, index)
+            counted = tally(tallies, mix(term["key"], region), period)
+            term["rate"] = (counted["past"] + term["rate"] * POSTS_BEHIND_PRIOR) / region_posts + unseen
+            term["earlier"] = min(index - counted["newest"], TERMS)
+            counted["newest"] = index
+            # One person repeating a word makes it no more usual.
+            voices = 0.0 if counted["last"] == post["voice"] and recent(counted) else 1.0
+            counted["last"] = post["voice"]
+            counted["current"] += voices
+
+            counted = tally(tallies, mix(term["key"], streets), period)
+            term["local_rate"] = (counted["past"] + term["rate"] * LOCAL_POSTS_BEHIND_PRIOR) / street_posts
+            counted["current"] += voices
+
+            counted = tally(tallies, mix(term["key"], 0), period)
+            counted["current"] += voices
+            term["lately"] = recent(counted)

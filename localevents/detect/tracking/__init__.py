@@ -1,0 +1,1 @@
+"""One happening is one event: opening, following, merging, describing and ending it."""

@@ -1,0 +1,42 @@
+"""Whether a candidate is more of a happening that is already known."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from localevents.detect.admission import FIRST_GATHERING
+from localevents.detect.scales import CORNER, radius_m
+from localevents.detect.tracking.case import Case
+from localevents.detect.tracking.members import Point, category_votes
+
+
+class Sighting(NamedTuple):
+    """A candidate that the classifier did not dismiss."""
+
+    seqs: list[int]
+    centre: Point
+    scale: int
+    votes: list[int]
+    key: int  # the term that burst, or 0
+
+    @classmethod
+    def of(cls, posts: np.ndarray, scale: int, key: int) -> "Sighting":
+        x, y, z = (sorted(posts[axis].tolist())[len(posts) // 2] for axis in "xyz")
+        return cls(posts["seq"].tolist(), (x, y, z), scale, category_votes(posts), key)
+
+
+def is_same(case: Case, sighting: Sighting) -> bool:
+    gap = math.dist(case.centre, sighting.centre)
+    if gap > case.reach_m + 2 * radius_m(sighting.scale):
+        return False
+    shared = sum(seq in case.voices for seq in sighting.seqs) / len(sighting.seqs)
+    agreement = sighting.votes[case.category] / max(*sighting.votes, 1)
+    alike = agreement >= 0.6 and case.category < FIRST_GATHERING
+    if sighting.scale <= case.scale - 2:
+        # Inside a storm, a full shelter is a happening of its own.
+        return gap <= case.reach_m and (alike or (shared >= 0.6 and agreement >= 0.3))
+    if sighting.scale >= case.scale + 2:
+        return shared >= 0.4 or alike or sighting.key in case.keys
+    same_spot = max(case.scale, sighting.scale) == CORNER and gap <= case.reach_m
+    return shared >= 0.3 or same_spot or alike or sighting.key in case.keys

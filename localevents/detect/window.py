@@ -1,0 +1,154 @@
+"""The window: recent located posts, their telling words and their text, in three rings.
+
+Entries are numbered from 1 for ever, and entry n lies at n modulo the ring's length. Each post records the oldest post
+that it may look back to (`floor`). The rings are longer than that by a whole chunk, so writing ahead changes no result.
+"""
+
+from bisect import bisect_left
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from localevents.compiled import helper
+from localevents.detect.scales import SCALES
+from localevents.detect.tallies import new_table
+from localevents.records import CATEGORIES
+from localevents.text.reading import KINDS, MEANING_SIZE
+
+POSTS, TERMS, TEXT_BYTES = 1 << 17, 1 << 20, 1 << 25
+CHUNK_POSTS = 1 << 13  # the most that is admitted before the tracker catches up
+TERMS_A_POST = 32
+CHUNK_BYTES = 1 << 22
+
+POST = np.dtype(
+    [
+        # Where, when and who: all that a search for neighbours reads.
+        ("x", "f4"), ("y", "f4"), ("z", "f4"),
+        ("voice", "u4"),
+        ("time", "f8"),  # seconds
+        ("ordinal", "i8"),  # how many posts the whole feed had brought, located or not
+        ("earlier", "i4", SCALES),  # how far back the last post in the same cell is, at each scale
+        ("weight", "f4"),  # how much of an independent voice it is
+        ("scale", "i4"),  # the finest at which its position counts
+        ("flags", "u4"),
+        ("seq", "i8"),
+        ("clock", "f8"),
+        ("floor", "i8"),
+        ("period", "i4"),
+        ("lat", "f8"), ("lon", "f8"),
+        ("precision_m", "f4"),
+        ("category", "i4"),
+        ("first_term", "i8"), ("end_term", "i8"),
+        ("text_at", "i8"), ("text_sizes", "i4", 3),  # id, url and text, one after the other
+        # What it says.
+        ("fingerprint", "u4"),
+        ("happening", "f4"), ("sentiment", "f4"), ("emotion", "i4"),
+        ("kinds", "f4", len(KINDS)), ("categories", "f4", len(CATEGORIES)), ("meaning", "f4", MEANING_SIZE),
+        # What the signals made of it. Shares are of the whole feed's posts.
+        ("habit", "f4"),  # how often its author has posted from this corner before
+        ("usual_share", "f4", SCALES), ("present_share", "f4", SCALES),
+        ("activity", "f4", SCALES), ("mood", "f4", SCALES),  # surprise in its geohash cells
+        ("voronoi_voices", "f4"), ("voronoi_usual", "f4"), ("voronoi_mood", "f4"),
+        ("usual_mood", "f4"),
+        ("history", "f4"),  # posts of the feed that the baselines rest on
+    ],
+    align=True,
+)  # fmt: skip
+
+# A post's flags.
+FRESH = 1  # its voice had not posted from this corner in this hour
+COPY = 2
+REPOST = 4
+REPLY = 8
+HAS_LINK = 16
+HAS_HASHTAG = 32
+CHECK_IN = 64
+NO_AUTHOR = 128
+KNOWN_AUTHOR = 256
+FROM_TEXT = 512  # placed by what it says
+ERASED = 1024
+
+TERM = np.dtype(
+    [
+        ("key", "u8"),
+        ("post", "i8"),
+        ("earlier", "i4"),  # how far back the same term was last used in the region
+        ("rate", "f4"),  # the usual share of the region's posts that use it
+        ("local_rate", "f4"),  # the same in the streets around the post
+        ("lately", "f4"),  # voices that have used it lately, anywhere in the feed
+        ("start", "u2"), ("size", "u2"),  # its spelling, in the post's text
+        ("kind", "u4"),
+    ],
+    align=True,
+)  # fmt: skip
+
+# A term's kind. A concept stands for what a post is about, whatever its words.
+WORD, TAG, NAME, PAIR, CONCEPT = range(5)
+
+ENDS = np.dtype(
+    [
+        ("posts", "i8"),
+        ("terms", "i8"),
+        ("text", "i8"),
+        ("floor", "i8"),
+        ("ordinal", "i8"),
+        ("period", "i8"),
+        ("began", "i8"),
+    ]
+)
+
+
+class Window(NamedTuple):
+    posts: np.ndarray
+    terms: np.ndarray
+    text: np.ndarray
+    ends: np.ndarray
+
+
+def new_window() -> Window:
+    ends = np.zeros(1, ENDS)
+    ends["posts"] = ends["terms"] = ends["floor"] = 1
+    return Window(new_table(POSTS, POST), new_table(TERMS, TERM), np.zeros(TEXT_BYTES, np.uint8), ends)
+
+
+@helper
+def post_at(posts: np.ndarray, number: int) -> Any:
+    return posts[number & (POSTS - 1)]
+
+
+@helper
+def term_at(terms: np.ndarray, number: int) -> Any:
+    return terms[number & (TERMS - 1)]
+
+
+def stored_bytes(window: Window, at: int, sizes: list[int]) -> tuple[bytes, bytes, bytes]:
+    """A post's id, url and text."""
+    id_size, url_size, text_size = sizes
+    start = at % TEXT_BYTES
+    size = id_size + url_size + text_size
+    stored = window.text[start : start + size].tobytes()
+    stored += window.text[: size - len(stored)].tobytes()
+    return stored[:id_size], stored[id_size : id_size + url_size], stored[id_size + url_size :]
+
+
+def find_seqs(window: Window, seqs: Iterable[int]) -> np.ndarray:
+    """Where in the ring these posts lie, oldest first, for those that it still holds."""
+    column, end = window.posts["seq"], int(window.ends["posts"][0])
+    numbers = range(max(1, end - POSTS), end)
+    rows = []
+    for seq in sorted(seqs):
+        index = bisect_left(numbers, seq, key=lambda number: column[number % POSTS])
+        if index < len(numbers) and column[numbers[index] % POSTS] == seq:
+            rows.append(numbers[index] % POSTS)
+    return np.array(rows, np.int64)
+
+
+def erase(window: Window, seqs: Iterable[int]) -> None:
+    """Wipes posts' text, and keeps them out of any later cluster."""
+    end = int(window.ends["text"][0])
+    for row in find_seqs(window, seqs):
+        post = window.posts[row]
+        post["flags"] |= ERASED
+        start = int(post["text_at"])
+        window.text[np.arange(max(start, end - TEXT_BYTES), start + post["text_sizes"].sum()) % TEXT_BYTES] = 0
