@@ -9,8 +9,9 @@ import pyarrow.compute as pc
 
 from localevents.records import UserError
 from localevents.sources.files.corrections import Corrections
+from localevents.sources.files.hints import Hints
 from localevents.sources.files.inputs import Inputs
-from localevents.sources.files.reader import Hints, NotPosts, Reader
+from localevents.sources.files.reader import NotPosts, Reader
 from localevents.sources.files.sorting import Sorter, in_batches
 from localevents.sources.files.tally import FileTally
 from localevents.sources.formats.checks import NOT_UTF8

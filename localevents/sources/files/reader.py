@@ -1,10 +1,8 @@
 """Recognises one input by its content, and reads it in that format."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
-from datetime import tzinfo
 from itertools import islice
 from operator import attrgetter
 
@@ -12,6 +10,7 @@ from localevents.records import UserError
 from localevents.sources.files.binary import read_parquet, read_workbook
 from localevents.sources.files.blocks import Unfinished, line_blocks
 from localevents.sources.files.delimited import SEPARATORS, find_layout, first_rows, read_delimited
+from localevents.sources.files.hints import Hints
 from localevents.sources.files.inputs import DAMAGE, ZIP, Input
 from localevents.sources.files.jsonfiles import is_json, json_blocks
 from localevents.sources.formats import mastodon, xtables
@@ -20,7 +19,6 @@ from localevents.sources.formats.georss import read_feed
 from localevents.sources.formats.jsonlines import read_each, recognise
 from localevents.sources.formats.parsed import Parsed
 from localevents.sources.formats.table import Table
-from localevents.sources.formats.times import DateOrder, TimeReader
 
 HEAD_BYTES = 1 << 18
 MAX_FEED_BYTES = 64 << 20
@@ -28,16 +26,6 @@ MAX_FEED_BYTES = 64 << 20
 _OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 _EVENT_STREAM = re.compile(rb"(\s*:[^\n]*\n)*\s*(event|data):")
 _X_ARCHIVE = re.compile(rb"\s*window\.YTD\.(\w+)")
-
-
-@dataclass(frozen=True)
-class Hints:
-    """What the user says about their files, where the content cannot."""
-
-    columns: Mapping[str, str] = field(default_factory=dict)
-    zone: tzinfo | None = None
-    order: DateOrder | None = None
-    encoding: str | None = None
 
 
 class NotPosts(ValueError):
@@ -53,7 +41,7 @@ class Reader:
         self.owner = owner  # of the X archive that this file is part of
         self.format = ""
         self.damage: str | None = None
-        self.table = Table(hints.columns, TimeReader(hints.zone, hints.order))
+        self.table = hints.new_table()
 
     def __iter__(self) -> Iterator[Parsed]:
         times, trusted = self.table.times, 0

@@ -44,7 +44,7 @@ class Sorter(ExitStack):
 
     def in_order(self) -> Iterator[pa.Table]:
         """Everything added, in tables of no set size. Posts of one moment are never split between two."""
-        return map(_sorted, _merged([*self._spilled, *self._take_held()]))
+        return map(sort_posts, _merged([*self._spilled, *self._take_held()]))
 
     def _close_run(self) -> None:
         if self._small:
@@ -93,7 +93,7 @@ def _by_time(posts: pa.Table) -> pa.Table:
     return posts if (micros[1:] >= micros[:-1]).all() else posts.take(np.argsort(micros, kind="stable"))
 
 
-def _sorted(posts: pa.Table) -> pa.Table:
+def sort_posts(posts: pa.Table) -> pa.Table:
     micros = _micros(posts)
     if (micros[1:] > micros[:-1]).all():
         return posts

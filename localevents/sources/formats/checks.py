@@ -143,7 +143,7 @@ def _strings(name: str, column: Column, faults: _Faults) -> pa.Array:
 
 
 def _string(name: str, value: Any, row: int, faults: _Faults) -> str | None:
-    if type(value) is int:
+    if isinstance(value, int | np.integer) and not isinstance(value, bool):
         return str(value)
     if isinstance(value, str):
         return _SURROGATE.sub("\ufffd", value)
@@ -205,21 +205,27 @@ def _numbers(name: str, column: Column, faults: _Faults) -> np.ndarray:
 def _number(name: str, value: Any, row: int, faults: _Faults) -> float | None:
     if value is None or isinstance(value, float):
         return value
-    if isinstance(value, str | int | Decimal):
-        text = unicodedata.normalize("NFKC", str(value)).strip().lower().replace(",", ".").replace("−", "-")
-        if text in _NO_NUMBER:
-            return None
-        if len(text) < 64 and (number := _DEGREES.fullmatch(text)):
-            return -abs(float(number[1])) if number[2] in ("s", "w") else float(number[1])
+    if isinstance(value, str | int | Decimal | np.number):
+        number = degrees(str(value))
+        if number is not None or str(value).strip().lower() in _NO_NUMBER:
+            return number
     faults.setdefault(row, f"{name} is not a number: {_quoted(value)}")
+    return None
+
+
+def degrees(text: str) -> float | None:
+    """A number as people type coordinates, such as 52,37 or 4.89° W; None if it is not one."""
+    typed = unicodedata.normalize("NFKC", text).strip().lower().replace(",", ".").replace("−", "-")
+    if len(typed) < 64 and (number := _DEGREES.fullmatch(typed)):
+        return -abs(float(number[1])) if number[2] in ("s", "w") else float(number[1])
     return None
 
 
 def _derived_ids(posts: Mapping[str, pa.Array]) -> pa.Array:
     """Sixteen hexadecimal digits from a post's time, text, author and position. Stored ids depend on this recipe."""
     hashes = hash_strings(posts["text"])
-    degrees = (np.nan_to_num(posts[name].to_numpy(zero_copy_only=False)).clip(-180, 180) for name in ("lat", "lon"))
-    parts = [posts["time"].view(pa.int64()).to_numpy(), *(np.rint(part * 1e6).astype(np.int64) for part in degrees)]
+    position = (np.nan_to_num(posts[name].to_numpy(zero_copy_only=False)).clip(-180, 180) for name in ("lat", "lon"))
+    parts = [posts["time"].view(pa.int64()).to_numpy(), *(np.rint(part * 1e6).astype(np.int64) for part in position)]
     for part in [*parts, hash_strings(posts["author"])]:
         hashes = (hashes ^ part.view(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
         hashes ^= hashes >> np.uint64(32)

@@ -33,18 +33,14 @@ class Objects:
         if isinstance(records, Lines) and self._types and (block := self._read_whole(records)):
             return self._table.parse_arrow(block, records.lines.start)
         objects, lines, rejections = decode_each(records, _OBJECT)
-        return with_rejections(self.parse_objects(objects, lines), rejections)
-
-    def parse_objects(self, objects: list[dict[str, Any]], lines: Sequence[int]) -> Parsed:
-        kinds = set(map(type, chain.from_iterable(map(dict.values, objects))))
-        if dict in kinds:
-            objects = list(map(_flatten, objects))
-        self._table.learn(dict.fromkeys(chain.from_iterable(objects)))
-        self._types = {} if kinds & {dict, list} else self._learn_types(objects)
-        return self._table.parse(self._table.columns(lambda name: [each.get(name) for each in objects]), lines)
+        parsed = parse_objects(objects, lines, self._table)
+        self._types = self._learn_types(objects) if isinstance(records, Lines) else {}
+        return with_rejections(parsed, rejections)
 
     def _learn_types(self, objects: list[dict[str, Any]]) -> dict[str, pa.DataType]:
         kinds = {name: type(value) for each in objects for name, value in each.items() if value is not None}
+        if not _ARROW_TYPES.keys() >= set(kinds.values()):
+            return {}  # nested values
         exact = [name for field, name in self._table.matched.items() if field not in NUMBER_FIELDS]
         kinds |= {name: float for name, kind in kinds.items() if kind is int and name not in exact}
         types = {name: _ARROW_TYPES[kind] for name, kind in kinds.items()}
@@ -58,6 +54,13 @@ class Objects:
             if len(block) == len(records.lines):
                 return block
         return None
+
+
+def parse_objects(objects: list[dict[str, Any]], lines: Sequence[int], table: Table) -> Parsed:
+    if dict in set(map(type, chain.from_iterable(map(dict.values, objects)))):
+        objects = list(map(_flatten, objects))
+    table.learn(dict.fromkeys(chain.from_iterable(objects)))
+    return table.parse(table.columns(lambda name: [each.get(name) for each in objects]), lines)
 
 
 def _flatten(record: dict[str, Any]) -> dict[str, Any]:

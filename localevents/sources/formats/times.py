@@ -128,7 +128,7 @@ class TimeReader:
             return self._read_text(normalize("NFKC", value).strip()) if len(value) < 100 else (UNREADABLE, False)
         if isinstance(value, datetime):
             return to_micros(value if value.tzinfo else value.replace(tzinfo=UTC)), not value.tzinfo
-        return self._read_one(str(value)) if isinstance(value, int | float | date) else (UNREADABLE, False)
+        return self._read_one(str(value)) if isinstance(value, int | float | date | np.generic) else (UNREADABLE, False)
 
     def _read_text(self, text: str) -> tuple[int, bool]:
         if ":" not in text[:15] and (compact := _COMPACT.fullmatch(text)) and text[:2] in ("19", "20"):

@@ -1,7 +1,7 @@
 import pytest
 
+from localevents.sources.files.hints import Hints
 from localevents.sources.files.posts import FilePosts
-from localevents.sources.files.reader import Hints
 
 
 @pytest.fixture
