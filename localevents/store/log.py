@@ -100,9 +100,15 @@ class Log:
         return self
 
     def __exit__(self, kind: type | None, *_: object) -> None:
+        if kind and self.writer.failure:  # the error on its way out says more
+            self.writer.close()
+        else:
+            self.close()
+
+    def close(self) -> None:
+        """Raises WriteFailure if a write has failed."""
         try:
-            if not (kind and self.writer.failure):
-                self.save()
+            self.save()
         finally:
             self.writer.close()
 
@@ -118,6 +124,11 @@ class Log:
     @property
     def is_slow_to_restart(self) -> bool:
         return (self._unsaved or 0) >= SNAPSHOT_AFTER
+
+    def last_revision(self) -> int:
+        """The number of the last revision that is committed."""
+        self.writer.settled()
+        return self._event_rows.last_revision
 
     def reader(self) -> Reader:
         return SharedReader(self.writer)
@@ -194,15 +205,16 @@ class Log:
             self._tick = (self.last_seq, micros)
             return self._commit(Batch(revisions=revisions), None) if revisions else None
 
-    def expire(self, days: float) -> None:
-        """Deletes what is older than the retention period."""
+    def expire(self, days: float) -> bool:
+        """Deletes what is older than the retention period, and says whether there was any."""
         cutoff = retention.Cutoff.before(from_micros(self.clock), datetime.now(UTC), days)
         connection = self.writer.settled()
-        if retention.any_expired(connection, cutoff):
+        if expired := retention.any_expired(connection, cutoff):
             with self._advancing():
                 revisions = self.engine.forget(retention.expired_in_engine(connection, cutoff))
                 self._commit(Batch(revisions=revisions, expired=cutoff), None).result()
                 connection.execute("CHECKPOINT")  # only this frees the deleted rows' room
+        return expired
 
     def forget(self, author: str, source: str | None = None) -> int:
         """Erases an author's posts, what the engine learned from them, and their traces in the file."""

@@ -30,7 +30,7 @@ class Condition(NamedTuple):
 class Filter(msgspec.Struct, frozen=True, kw_only=True):
     """An event passes if it overlaps the period and its centre is in the area.
 
-    A post passes by its own time and position and, if a category, score or status is asked for, its event's.
+    A post passes by its own time and position and, if a category, score, status or id is asked for, its event's.
     """
 
     since: datetime | None = None
@@ -39,6 +39,13 @@ class Filter(msgspec.Struct, frozen=True, kw_only=True):
     categories: tuple[Category, ...] = ()
     min_score: float | None = None
     statuses: tuple[Status, ...] = ()
+    event_id: str | None = None
+    limit: int | None = None
+    offset: int = 0
+
+    @property
+    def page(self) -> str:
+        return f"LIMIT {'ALL' if self.limit is None else self.limit} OFFSET {self.offset}"
 
     def on_events(self) -> Condition:
         last_seen = "coalesce(ended_at, greatest(updated_at, (SELECT max(time) FROM posts WHERE detect)))"
@@ -64,6 +71,8 @@ class Filter(msgspec.Struct, frozen=True, kw_only=True):
             yield Condition(f"latitude IS NOT NULL AND {_IN_CIRCLE}", circle)
 
     def _on_kind(self) -> Iterable[Condition]:
+        if self.event_id:
+            yield Condition("id = $event_id", {"event_id": self.event_id})
         if self.categories:
             yield Condition("category IN $categories", {"categories": list(self.categories)})
         if self.min_score is not None:
@@ -89,14 +98,11 @@ class Membership(msgspec.Struct, frozen=True):
     first_alert: FirstAlert | None
 
 
-def events(reader: Reader, where: Filter = EVERYTHING, *, limit: int | None = None, offset: int = 0) -> list[Event]:
+def events(reader: Reader, where: Filter = EVERYTHING) -> list[Event]:
     """Every event that was ever alerted, as last revised, in the order of their first alerts."""
     sql, params = where.on_events()
     return decode_events(
-        reader.query(
-            f"SELECT event FROM events WHERE {sql} ORDER BY detected_at, id LIMIT $limit OFFSET $offset",
-            params | {"limit": limit, "offset": offset},
-        )
+        reader.query(f"SELECT event FROM events WHERE {sql} ORDER BY detected_at, id {where.page}", params)
     )
 
 
@@ -143,16 +149,7 @@ def posts(
     """In the order they were stored, which DuckDB keeps without sorting unless there is a join."""
     sql, params = where.on_posts()
     order = "ORDER BY seq" if "event_posts" in sql else ""
-    return reader.stream(f"SELECT {columns} FROM posts WHERE {sql} {order}", params)
-
-
-def members(reader: Reader, event_id: str, *, limit: int | None = None, offset: int = 0) -> pa.Table:
-    """An event's posts, earliest first."""
-    return reader.query(
-        f"""SELECT {POST_COLUMNS} FROM posts WHERE seq IN (SELECT seq FROM event_posts WHERE event_id = ?)
-        ORDER BY time, seq LIMIT ? OFFSET ?""",
-        [event_id, limit, offset],
-    )
+    return reader.stream(f"SELECT {columns} FROM posts WHERE {sql} {order} {where.page}", params)
 
 
 def _all_of(conditions: list[Condition]) -> Condition:

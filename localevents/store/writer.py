@@ -99,8 +99,12 @@ class Writer:
 
     def settled(self) -> Connection:
         """Waits for the queued writes. The connection is for the one thread that appends."""
-        self._thread.submit(self.check).result()
+        self.wait()
+        self.check()
         return self._own
+
+    def wait(self) -> None:
+        self._thread.submit(lambda: None).result()
 
     @contextmanager
     def cursor(self) -> Iterator[Connection]:

@@ -1,0 +1,45 @@
+"""`localevents forget`: erases one person."""
+
+from typing import Annotated
+
+import typer
+
+from localevents.cli.options import ConfigOption, DbOption, UrlOption, open_reader
+from localevents.records import UserError
+
+app = typer.Typer()
+
+
+@app.command()
+def forget(
+    author: Annotated[str, typer.Argument(metavar="AUTHOR", help="As in a post's `author`, in any letter case.")],
+    source: Annotated[str | None, typer.Option(metavar="NAME", help="Only this source's, such as bluesky.")] = None,
+    db: DbOption = None,
+    url: UrlOption = None,
+    config: ConfigOption = None,
+) -> None:
+    """Erase one person's posts, and their text from every event and queued alert. It cannot be undone.
+
+    It works whether or not the daemon is running.
+
+    \b
+    Example:
+      localevents forget ann --db leeds.duckdb
+    """
+    from localevents.store.reader import FileReader
+    from localevents.store.remote import DaemonReader
+
+    if not author.strip("@ "):
+        raise UserError("Name the author to forget.")
+    reader = open_reader(db, url, config)
+    if isinstance(reader, FileReader):
+        from localevents.store.amendments import forget_in_file
+
+        erased = forget_in_file(reader.path, author, source)
+    else:
+        assert isinstance(reader, DaemonReader)
+        erased = reader.forget(author, source)
+    if erased:
+        typer.echo(f"Erased {erased:,} post{'s' * (erased != 1)}.", err=True)
+    else:
+        typer.echo(f"No stored post is by {author!r}, so nothing was erased.", err=True)

@@ -1,0 +1,103 @@
+"""The daemon's state, for /health and /metrics."""
+
+import asyncio
+import time
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from importlib.metadata import version
+from typing import Any, Literal
+
+from msgspec import Struct, structs
+
+from localevents.config import Config
+from localevents.daemon.intake import Intake
+from localevents.daemon.outbox import Outbox
+from localevents.records import UserError, from_micros
+from localevents.sinks.sink import SinkState
+from localevents.sources.live.source import SourceState
+
+LEARNING_S = 86_400  # until it has seen every hour of the day, places are judged on thin history
+
+
+class Health(Struct, kw_only=True):
+    status: Literal["ok", "degraded", "blocked"]
+    detail: str
+    version: str
+    started_at: datetime
+    now: datetime
+    clock: datetime | None
+    history_s: float
+    learning: bool
+    posts_per_second: float
+    located_share: float | None
+    last_seq: int
+    waiting_posts: int
+    active_events: int | None  # these two are unknown while the database cannot be read
+    outbox: dict[str, int] | None
+    sources: list[SourceState]
+    sinks: list[SinkState]
+    mqtt: str
+    areas: list[dict[str, Any]]
+
+
+class Monitor:
+    """Sources and sinks keep their own states up to date in here."""
+
+    def __init__(self, config: Config, intake: Intake) -> None:
+        self.sources = {"http": SourceState(name="http", type="http", state="live")}
+        self.sinks: dict[str, SinkState] = {}
+        self.outbox = Outbox(intake, self.sources)
+        self._intake = intake
+        self._fixed: dict[str, Any] = {
+            "version": version("localevents"),
+            "started_at": datetime.now(UTC),
+            "mqtt": str(config.mqtt.address()),
+            "areas": list(_areas(config)),
+        }
+
+    async def health(self) -> Health:
+        intake, log = self._intake, self._intake.log
+        active_events, backlog = await self._stored()
+        http = self.sources["http"]
+        http.state, http.detail = "blocked" if intake.blocked else "live", intake.blocked
+        parts: list[SourceState | SinkState] = [*self.sources.values(), *self.sinks.values()]
+        ailing = "; ".join(f"{part.name} is {part.state}: {part.detail}" for part in parts if not part.healthy)
+        return Health(
+            status="blocked" if intake.blocked else "degraded" if ailing else "ok",
+            detail=intake.blocked or ailing,
+            now=datetime.now(UTC),
+            clock=from_micros(log.clock) if log.clock else None,
+            history_s=log.engine.history_s,
+            learning=log.engine.history_s < LEARNING_S,
+            posts_per_second=round(intake.tally.rate(time.monotonic()), 2),
+            located_share=intake.tally.located_share,
+            last_seq=log.last_seq,
+            waiting_posts=intake.waiting_posts,
+            active_events=active_events,
+            outbox=backlog,
+            sources=list(self.sources.values()),
+            sinks=list(self.sinks.values()),
+            **self._fixed,
+        )
+
+    async def _stored(self) -> tuple[int | None, dict[str, int] | None]:
+        log = self._intake.log
+        if log.writer.failure:
+            return None, None
+        try:
+            active = await asyncio.to_thread(log.reader().query, "SELECT 1 FROM events WHERE status = 'active'")
+            return len(active), dict.fromkeys(self.sinks, 0) | await self.outbox.backlog()
+        except UserError:
+            return None, None
+
+
+def _areas(config: Config) -> Iterator[dict[str, Any]]:
+    if config.detection.area:
+        yield structs.asdict(config.detection.area)
+    for watch in config.watches:
+        if watch.polygon:
+            from localevents.sinks.outline import Outline
+
+            yield {"name": watch.name, "rings": Outline(watch.polygon).rings()}
+        elif watch.radius_m:
+            yield {name: getattr(watch, name) for name in ("name", "latitude", "longitude", "radius_m")}

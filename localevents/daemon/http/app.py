@@ -1,0 +1,94 @@
+"""The routes, and the server that answers them."""
+
+import socket
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from aiohttp import web
+from aiohttp.typedefs import Handler
+
+from localevents.daemon.health import Monitor
+from localevents.daemon.http.guard import Guard
+from localevents.daemon.http.ingest import Ingest
+from localevents.daemon.http.listings import Listings
+from localevents.daemon.http.messages import Refusal, json_response
+from localevents.daemon.http.sql import Sql
+from localevents.daemon.http.stream import Streams
+from localevents.daemon.intake import Intake
+from localevents.daemon.metrics import Metrics
+from localevents.records import UserError
+from localevents.store.database import Unavailable
+from localevents.store.verdicts import NoSuchEvent
+
+FINISH_S = 10  # for requests under way when the daemon stops
+
+
+@asynccontextmanager
+async def serving(listener: socket.socket, guard: Guard, intake: Intake, monitor: Monitor) -> AsyncIterator[None]:
+    ingest, listings = Ingest(intake, monitor.sources["http"]), Listings(intake.log.reader())
+    streams = Streams(intake)
+
+    async def health(_: web.Request) -> web.Response:
+        return json_response(await monitor.health())
+
+    async def metrics(_: web.Request) -> web.Response:
+        text = Metrics(await monitor.health(), intake.tally).render()
+        return web.Response(body=text, headers={"Content-Type": "text/plain; version=0.0.4; charset=utf-8"})
+
+    async def index(_: web.Request) -> web.Response:
+        return json_response({"endpoints": [f"{route.method} {route.path}" for route in routes]})
+
+    routes = [
+        web.post("/posts", ingest.take_posts),
+        web.get("/posts", listings.posts),
+        web.get("/events", listings.events),
+        web.get("/events/{id}", listings.event),
+        web.get("/events/{id}/posts", listings.posts),
+        web.get("/events/{id}/revisions", listings.revisions),
+        web.get("/events/{id}/verdict", listings.verdict),
+        web.post("/events/{id}/verdict", listings.judge),
+        web.get("/stream", streams.follow, allow_head=False),
+        web.get("/health", health),
+        web.get("/metrics", metrics),
+        web.post("/sql", Sql(intake.log.writer).answer),
+        web.post("/forget", ingest.forget),
+    ]
+
+    @web.middleware
+    async def guarded(request: web.Request, handler: Handler) -> web.StreamResponse:
+        try:
+            guard.check(request)
+            return await handler(request)
+        except (Refusal, UserError, web.HTTPClientError, TimeoutError, ConnectionError) as error:
+            if request.writer.output_size and request.transport:  # part of the answer has gone: hang up
+                request.transport.abort()
+            return _refusal(error)
+
+    async def mark_private(_: web.Request, response: web.StreamResponse) -> None:
+        response.headers.update({"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"})
+
+    app = web.Application(middlewares=[guarded])
+    app.add_routes([*routes, web.get("/", index)])
+    app.on_response_prepare.append(mark_private)
+    runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=FINISH_S / 2)
+    await runner.setup()
+    try:
+        await web.SockSite(runner, listener, backlog=1024).start()
+        yield
+    finally:
+        streams.close()
+        await runner.cleanup()
+
+
+def _refusal(error: Exception) -> web.Response:
+    match error:
+        case Refusal():
+            status, headers = error.status, error.headers
+        case web.HTTPClientError():
+            allowed = {"Allow": error.headers["Allow"]} if "Allow" in error.headers else None
+            return json_response({"error": f"{error.reason}. GET / lists the endpoints."}, error.status, allowed)
+        case Unavailable():
+            status, headers = 503, {"Retry-After": "5"}
+        case _:
+            status, headers = 404 if isinstance(error, NoSuchEvent) else 400, None
+    return json_response({"error": str(error)}, status, headers)

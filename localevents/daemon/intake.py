@@ -1,0 +1,175 @@
+"""Takes posts from every source and hands them to the log, as many deliveries to a commit as are waiting."""
+
+import asyncio
+import logging
+import time
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+import pyarrow as pa
+
+from localevents.daemon.tally import Tally
+from localevents.geo.distance import metres
+from localevents.settings import Area
+from localevents.sources.formats.parsed import Parsed
+from localevents.store.batch import read_cursor
+from localevents.store.log import Log, Receipt
+from localevents.store.writer import WriteFailure
+
+GROUP_POSTS = 8192  # a group stops growing here, so that the first alert in it is not held up
+
+T = TypeVar("T")
+
+logger = logging.getLogger(__name__)
+
+
+class Counts(NamedTuple):
+    accepted: int
+    duplicates: int
+    outside_area: int
+
+
+class Delivery(NamedTuple):
+    source: str
+    parsed: Parsed
+    cursor: str | None
+    only_in_area: bool
+    answer: asyncio.Future[Counts]
+
+
+class Intake:
+    """The event loop only queues. The engine has a thread of its own, and the log's writer another."""
+
+    def __init__(self, log: Log, area: Area | None) -> None:
+        self.log, self._area = log, area
+        self.tally = Tally()
+        self.blocked = ""  # why posts are being refused
+        self.revised = asyncio.Event()  # set and replaced after each commit that may have changed an event
+        self._engine_thread = ThreadPoolExecutor(1, "engine")
+        self._waiting: deque[Delivery] = deque()
+        self._grouping: asyncio.Task[None] | None = None
+        self._last_commit: asyncio.Task[None] | None = None
+
+    @property
+    def waiting_posts(self) -> int:
+        return sum(len(delivery.parsed.posts) for delivery in self._waiting)
+
+    async def deliver(self, source: str, parsed: Parsed, cursor: str | None, *, only_in_area: bool) -> Counts:
+        """Returns after the commit, or raises WriteFailure. Cancelling it does not withdraw the posts."""
+        answer = asyncio.get_running_loop().create_future()
+        self._waiting.append(Delivery(source, parsed, cursor, only_in_area, answer))
+        if not self._grouping or self._grouping.done():
+            self._grouping = asyncio.create_task(self._commit_waiting())
+        return await answer
+
+    async def cursor(self, source: str) -> str | None:
+        def read() -> str | None:
+            with self.log.writer.cursor() as connection:
+                return read_cursor(connection, _cursor_name(source))
+
+        return await asyncio.to_thread(read)
+
+    async def with_log(self, work: Callable[[Log], T]) -> T:
+        """Runs `work` between two batches."""
+        return await asyncio.get_running_loop().run_in_executor(self._engine_thread, work, self.log)
+
+    async def forget(self, author: str, source: str | None) -> int:
+        try:
+            return await self.with_log(lambda log: log.forget(author, source))
+        finally:
+            self.announce()
+
+    def announce(self) -> None:
+        revised, self.revised = self.revised, asyncio.Event()
+        revised.set()
+
+    def report(self, failure: WriteFailure | None) -> None:
+        blocked = str(failure or "")
+        if blocked and blocked != self.blocked:
+            logger.error("%s", blocked)
+        elif self.blocked and not blocked:
+            logger.info("Taking posts again")
+        self.blocked = blocked
+
+    async def drain(self) -> None:
+        """Waits until everything delivered so far is answered."""
+        if self._grouping:
+            await self._grouping
+        if self._last_commit:
+            await self._last_commit
+
+    async def _commit_waiting(self) -> None:
+        """The engine runs at most one group ahead of the writer. What arrives meanwhile makes the next one larger."""
+        while self._waiting:
+            group, size = [], 0
+            while self._waiting and size < GROUP_POSTS:
+                group.append(self._waiting.popleft())
+                size += len(group[-1].parsed.posts)
+            try:
+                commit, offered = await asyncio.get_running_loop().run_in_executor(
+                    self._engine_thread, self._append, group
+                )
+            except Exception as error:
+                self._refuse(group, error)
+                continue
+            earlier, self._last_commit = self._last_commit, asyncio.create_task(self._answer(group, offered, commit))
+            if earlier:
+                await earlier
+
+    def _append(self, group: list[Delivery]) -> tuple[Future[Receipt], list[int]]:
+        tables = [self._in_area(each.parsed.posts) if each.only_in_area else each.parsed.posts for each in group]
+        commit = self.log.append(
+            pa.concat_tables(tables),
+            [edit for each in group for edit in each.parsed.edits],
+            [deletion for each in group for deletion in each.parsed.deletions],
+            cursors={_cursor_name(each.source): each.cursor for each in group if each.cursor is not None},
+        )
+        return commit, list(map(len, tables))
+
+    def _in_area(self, posts: pa.Table) -> pa.Table:
+        if not (area := self._area) or not len(posts):
+            return posts
+        placed = self.log.engine.place(posts)
+        inside = [
+            latitude is not None and metres(latitude, longitude, area.latitude, area.longitude) <= area.radius_m
+            for latitude, longitude in zip(placed["latitude"].to_pylist(), placed["longitude"].to_pylist(), strict=True)
+        ]
+        return posts.filter(np.array(inside))
+
+    async def _answer(self, group: list[Delivery], offered: list[int], commit: Future[Receipt]) -> None:
+        try:
+            receipt = await committed(commit)
+        except WriteFailure as failure:
+            self._refuse(group, failure)
+            return
+        self.report(None)
+        self.tally.add(time.monotonic(), receipt.accepted, receipt.accepted - receipt.origins.null_count)
+        if receipt.revisions or any(each.parsed.edits or each.parsed.deletions for each in group):
+            self.announce()
+        new, start = receipt.new.tobytes(), 0
+        for delivery, count in zip(group, offered, strict=True):
+            accepted = new.count(1, start, start + count)
+            start += count
+            if not delivery.answer.done():
+                delivery.answer.set_result(Counts(accepted, count - accepted, len(delivery.parsed.posts) - count))
+
+    def _refuse(self, group: list[Delivery], error: Exception) -> None:
+        if not isinstance(error, WriteFailure):
+            logger.error("A batch of posts could not be stored", exc_info=error)
+            error = self.log.writer.failure or WriteFailure(f"Cannot store posts: {error}")
+        self.report(error)
+        for delivery in group:
+            if not delivery.answer.done():
+                delivery.answer.set_exception(WriteFailure(*error.args))
+
+
+async def committed(commit: Future[T]) -> T:
+    """Waits for a write without ever cancelling it: the engine has already counted on it."""
+    return await asyncio.shield(asyncio.wrap_future(commit))
+
+
+def _cursor_name(source: str) -> str:
+    return f"source:{source}"

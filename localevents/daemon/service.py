@@ -1,0 +1,119 @@
+"""The whole daemon: log, broker, sinks, sources and HTTP API, started in that order and stopped in reverse."""
+
+import asyncio
+import logging
+import time
+from collections.abc import AsyncIterator, Callable, Coroutine
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
+
+from localevents.config import Config, Secret, check_secrets
+from localevents.config.schema import MQTT_SINK, POSTS_SOURCE
+from localevents.daemon import systemd
+from localevents.daemon.health import Monitor
+from localevents.daemon.http.app import serving
+from localevents.daemon.http.guard import Guard, listen, local_url
+from localevents.daemon.intake import Intake
+from localevents.daemon.upkeep import Upkeep
+from localevents.records import UserError
+from localevents.sinks.broker import USUAL_PORT, embedded_broker
+from localevents.sinks.routing import Router
+from localevents.sinks.runner import run_sinks
+from localevents.sources.live.runner import run_sources
+from localevents.store.gazetteers import load_gazetteer
+from localevents.store.log import Log
+from localevents.store.remote import DaemonAddress
+
+CONNECT_S = 3  # how long start-up waits for the broker
+FLUSH_S = 5  # how long stopping waits for sinks to send what is queued; the rest leaves after the next start
+
+logger = logging.getLogger(__name__)
+
+
+class Daemon(NamedTuple):
+    url: str
+    broker_url: str
+    intake: Intake
+    stop: asyncio.Event  # set if a part fails, whose error is then raised on leaving the context
+
+
+@asynccontextmanager
+async def running_daemon(config: Config, *, broker_port: int = USUAL_PORT) -> AsyncIterator[Daemon]:
+    """`config.database` must be set. With no broker named, the embedded one starts, on `broker_port` if it is free."""
+    database = config.database
+    assert database
+    check_secrets(config)
+    stop = asyncio.Event()
+    async with AsyncExitStack() as parts:
+
+        def start(job: Coroutine[Any, Any, None]) -> None:
+            task = asyncio.create_task(job)
+            task.add_done_callback(lambda _: stop.set())
+            parts.push_async_callback(_cancel, task)
+
+        listener = parts.enter_context(listen(config.http))
+        intake = await parts.enter_async_context(_open_intake(config, database))
+        if not config.mqtt.url:
+            url = await parts.enter_async_context(embedded_broker(broker_port))
+            config = replace(config, mqtt=replace(config.mqtt, url=Secret(url)))
+        monitor, guard = Monitor(config, intake), Guard(config.http)
+
+        start(run_sinks(config, monitor.outbox, monitor.sinks))
+        parts.push_async_callback(_flush, intake, monitor)
+        start(Upkeep(intake.log, config.retention.days, time.time()).run(intake))
+        start(systemd.feed_watchdog(intake))
+        start(run_sources(config, intake, monitor.sources))
+        await _until(lambda: stop.is_set() or _has_tried_broker(monitor), CONNECT_S)
+        if stop.is_set():
+            await parts.aclose()  # raises what went wrong
+        for sink, rows in (await monitor.outbox.backlog()).items():
+            if sink not in monitor.sinks:
+                logger.warning("%d messages wait for the sink %r, which is no longer configured", rows, sink)
+
+        DaemonAddress(local_url(listener), guard.local_token).publish(database)
+        await parts.enter_async_context(serving(listener, guard, intake, monitor))
+        parts.callback(DaemonAddress.withdraw, database)
+        yield Daemon(local_url(listener), str(config.mqtt.address()), intake, stop)
+
+
+@asynccontextmanager
+async def _open_intake(config: Config, path: Path) -> AsyncIterator[Intake]:
+    def open_log() -> Log:
+        return Log(path, config.detection, load_gazetteer(config.gazetteer), route=Router(config).route)
+
+    intake = Intake(await asyncio.to_thread(open_log), config.detection.area)
+    try:
+        yield intake
+    finally:
+        await intake.drain()
+        await intake.with_log(Log.close)
+
+
+async def _cancel(task: asyncio.Task[None]) -> None:
+    task.cancel()
+    await asyncio.wait([task])
+    if not task.cancelled():
+        task.result()
+
+
+def _has_tried_broker(monitor: Monitor) -> bool:
+    """Until the daemon has subscribed, a post published to it would be lost."""
+    states = (monitor.sources.get(POSTS_SOURCE), monitor.sinks.get(MQTT_SINK))
+    return all(state and state.state != "connecting" for state in states)
+
+
+async def _flush(intake: Intake, monitor: Monitor) -> None:
+    await intake.drain()
+    with suppress(TimeoutError, UserError):
+        async with asyncio.timeout(FLUSH_S):
+            while any(sink in monitor.sinks and monitor.sinks[sink].healthy for sink in await monitor.outbox.backlog()):
+                await asyncio.sleep(0.05)
+
+
+async def _until(condition: Callable[[], bool], most_s: float) -> None:
+    deadline = time.monotonic() + most_s
+    while not condition() and time.monotonic() < deadline:
+        await asyncio.sleep(0.01)
