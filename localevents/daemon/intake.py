@@ -46,6 +46,7 @@ class Intake:
     def __init__(self, log: Log, area: Area | None) -> None:
         self.log, self._area = log, area
         self.tally = Tally()
+        self.waiting_posts = 0
         self.blocked = ""  # why posts are being refused
         self.revised = asyncio.Event()  # set and replaced after each commit that may have changed an event
         self._engine_thread = ThreadPoolExecutor(1, "engine")
@@ -53,17 +54,17 @@ class Intake:
         self._grouping: asyncio.Task[None] | None = None
         self._last_commit: asyncio.Task[None] | None = None
 
-    @property
-    def waiting_posts(self) -> int:
-        return sum(len(delivery.parsed.posts) for delivery in self._waiting)
-
     async def deliver(self, source: str, parsed: Parsed, cursor: str | None, *, only_in_area: bool) -> Counts:
         """Returns after the commit, or raises WriteFailure. Cancelling it does not withdraw the posts."""
         answer = asyncio.get_running_loop().create_future()
         self._waiting.append(Delivery(source, parsed, cursor, only_in_area, answer))
         if not self._grouping or self._grouping.done():
             self._grouping = asyncio.create_task(self._commit_waiting())
-        return await answer
+        self.waiting_posts += len(parsed.posts)
+        try:
+            return await answer
+        finally:
+            self.waiting_posts -= len(parsed.posts)
 
     async def cursor(self, source: str) -> str | None:
         def read() -> str | None:

@@ -26,7 +26,7 @@ class Metrics(NamedTuple):
             ("blocked", "1 while posts cannot be stored", health.status == "blocked"),
             ("stream_clock_seconds", "Stream time since 1970", health.clock),
             ("history_seconds", "Stream time learned from", health.history_s),
-            ("waiting_posts", "Posts queued for the engine", health.waiting_posts),
+            ("waiting_posts", "Posts that await their commit", health.waiting_posts),
             ("active_events", "Events that are active", health.active_events),
             ("located_posts_total", "Stored posts that have a position", self.tally.located),
             ("commits_total", "Batches committed", self.tally.commits),

@@ -71,4 +71,6 @@ def _as_user_error() -> Iterator[None]:
     try:
         yield
     except (duckdb.Error, pa.ArrowException, OSError, OverflowError, RecursionError, UnicodeError) as error:
+        if "interrupt" in str(error)[:40].lower():
+            raise UserError("The query was stopped: it ran for longer than the daemon could wait.") from None
         raise UserError(f"The query failed: {error}") from None

@@ -1,0 +1,65 @@
+"""A small simulated city, and ways to put it through the log and see what was stored."""
+
+from datetime import UTC, datetime, timedelta
+from functools import cache
+
+import msgspec
+
+from localevents.columns import post_table
+from localevents.geo.gazetteer import Gazetteer
+from localevents.records import Post
+from localevents.settings import DetectionSettings
+from localevents.simulation.city import simulate
+from localevents.store import queries
+from localevents.store.log import Log
+from localevents.store.reader import connect
+
+NOON = datetime(2024, 5, 6, 12, tzinfo=UTC)
+DEFAULTS = DetectionSettings()
+
+gazetteer = cache(Gazetteer.shipped)
+
+
+@cache
+def city():
+    return simulate(3, posts_a_day=1200, days=2, events=4, decoys=1, witnesses=30, quiet_share=0.5).posts
+
+
+def notes(*numbers, **fields):
+    """Plain posts, a second apart."""
+    made = [Post(id=str(n), time=NOON + timedelta(seconds=n), text=f"note {n}", **fields) for n in numbers]
+    return post_table(made)
+
+
+def open_log(path, settings=DEFAULTS, **options):
+    return Log(path, settings, gazetteer(), **options)
+
+
+def to_every_sink(revision):
+    return [("sink", msgspec.json.encode({"event": revision.event}))] if revision.event.detected_at else []
+
+
+def crash(log):
+    """Stops after the last commit, saving nothing more."""
+    log.writer.close()
+
+
+def column(source, sql, params=()):
+    """The first column of a query on a path or an open log."""
+    reader = source.reader() if isinstance(source, Log) else connect(source)
+    return reader.query(sql, params)[0].to_pylist()
+
+
+def outcome(reader):
+    """Every revision and every event's members."""
+    events = queries.events(reader)
+    history = reader.query("SELECT event FROM revisions ORDER BY number")["event"].to_pylist()
+    return events, queries.memberships(reader, [event.id for event in events]), history
+
+
+def first_alert(path):
+    """The first event as it was alerted, and how many posts it took."""
+    reader = connect(path)
+    [event] = queries.decode_events(reader.query("SELECT event FROM revisions WHERE first_alert ORDER BY number LIMIT 1"))
+    [count] = column(path, "SELECT count(*) FROM posts WHERE time <= ?", [event.detected_at])
+    return event, count
