@@ -106,7 +106,8 @@ async def test_a_web_page_can_neither_read_nor_post(start):
 
 
 @pytest.mark.parametrize(
-    ("address", "reason"), [("0.0.0.0:0", "without a password"), ("8080", "no address"), ("127.0.0.1:99999", "no address")]
+    ("address", "reason"),
+    [("0.0.0.0:0", "without a password"), ("8080", "no address"), ("127.0.0.1:99999", "no address")],
 )
 def test_an_address_is_refused_before_it_is_bound(address, reason):
     with pytest.raises(UserError, match=reason):
@@ -134,7 +135,9 @@ async def test_events_are_listed_filtered_paged_and_judged(start, path, unbroken
     async with start() as (_, client):
         assert await get(client, "/events") == expected
         assert await get(client, at) == (await get(client, f"{at}/revisions"))[-1] == first
-        assert await get(client, "/events", near=f"{first['latitude']},{first['longitude']},5", since="2024-05-06") == [first]
+        assert await get(client, "/events", near=f"{first['latitude']},{first['longitude']},5", since="2024-05-06") == [
+            first
+        ]
         page = await client.get("/events?limit=1")
         assert await get(client, page.links["next"]["url"].relative()) == expected[1:2]
         shapes = await get(client, "/events", format="geojson", with_posts="true")
@@ -149,7 +152,15 @@ async def test_events_are_listed_filtered_paged_and_judged(start, path, unbroken
         assert (verdict["verdict"], verdict["note"]) == ("dismissed", "a drill")
         assert await status(client, "POST", f"{at}/verdict", json={"verdict": "maybe"}) == 400
         assert await status(client, "POST", "/events/none/verdict", json={"note": "?"}) == 404
-        for wrong in ("category=fyre", "catgory=fire", "since=soon", "near=1,2", "near=nan,0,1", "limit=-1", "min_score=2"):
+        for wrong in (
+            "category=fyre",
+            "catgory=fire",
+            "since=soon",
+            "near=1,2",
+            "near=nan,0,1",
+            "limit=-1",
+            "min_score=2",
+        ):
             assert await status(client, "GET", f"/events?{wrong}") == 400
         assert await status(client, "GET", "/nothing") == 404
 
@@ -158,7 +169,9 @@ async def read_stream(response, count):
     messages = []
     async with asyncio.timeout(60):
         while len(messages) < count:
-            fields = dict(line.split(": ", 1) for line in (await response.content.readuntil(b"\n\n")).decode().split("\n")[:-2])
+            fields = dict(
+                line.split(": ", 1) for line in (await response.content.readuntil(b"\n\n")).decode().split("\n")[:-2]
+            )
             if "data" in fields:
                 messages.append((fields["id"], json.loads(fields["data"])))
     return messages

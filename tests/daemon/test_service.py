@@ -1,11 +1,9 @@
 import asyncio
 import json
 import time
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
 import duckdb
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from localevents.columns import post_table
 from localevents.config import Mqtt, Secret
@@ -21,7 +19,9 @@ from tests.daemon.clients import as_lines, eventually, get, port_of, send
 from tests.store.streams import NOON, city, column, first_alert, notes, open_log, outcome
 
 
-async def test_http_gives_the_events_of_a_replay_and_alerts_outlast_a_broker_that_is_down(start, path, unbroken, mosquitto):
+async def test_http_gives_the_events_of_a_replay_and_alerts_outlast_a_broker_that_is_down(
+    start, path, unbroken, mosquitto
+):
     mqtt = Mqtt(url=Secret(mosquitto.url))
     await mosquitto.stop()
     async with start(mqtt=mqtt) as (_, client):
@@ -50,12 +50,18 @@ async def test_erasure_replaces_the_retained_message(start, path, unbroken):
     async with start() as (daemon, client):
 
         async def retained_without(*posts):
-            payload = (await retained(port_of(daemon.broker_url), "localevents/events/#")).get(f"localevents/events/{event.id}")
-            return payload and not {post.id for post in posts} & {post["id"] for post in json.loads(payload)["examples"]}
+            payload = (await retained(port_of(daemon.broker_url), "localevents/events/#")).get(
+                f"localevents/events/{event.id}"
+            )
+            return payload and not {post.id for post in posts} & {
+                post["id"] for post in json.loads(payload)["examples"]
+            }
 
         await send(client, city()[: alerted_at + 30])
         await eventually(retained_without)
-        await daemon.intake.deliver("feed", Parsed(notes(), deletions=[Deletion(None, deleted.id)]), None, only_in_area=False)
+        await daemon.intake.deliver(
+            "feed", Parsed(notes(), deletions=[Deletion(None, deleted.id)]), None, only_in_area=False
+        )
         await eventually(lambda: retained_without(deleted))
         assert await asyncio.to_thread(lambda: connect(path).forget(author, None)) >= 1
         await eventually(lambda: retained_without(deleted, forgotten))

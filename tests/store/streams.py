@@ -60,6 +60,8 @@ def outcome(reader):
 def first_alert(path):
     """The first event as it was alerted, and how many posts it took."""
     reader = connect(path)
-    [event] = queries.decode_events(reader.query("SELECT event FROM revisions WHERE first_alert ORDER BY number LIMIT 1"))
+    [event] = queries.decode_events(
+        reader.query("SELECT event FROM revisions WHERE first_alert ORDER BY number LIMIT 1")
+    )
     [count] = column(path, "SELECT count(*) FROM posts WHERE time <= ?", [event.detected_at])
     return event, count

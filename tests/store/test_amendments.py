@@ -16,7 +16,7 @@ MARK = "Qzxjvk"
 
 @pytest.fixture
 def marked(unbroken):
-    """The city, with a word of its own in a post that the first alert quotes: the stream, the post, the event, a cut."""
+    """The city, with a rare word in a post that the first alert quotes: the stream, the post, the event, a cut."""
     event, alerted_at = first_alert(unbroken)
     rows = city().to_pylist()
     [post] = [row for row in rows if row["id"] == event.examples[0].id]

@@ -33,7 +33,12 @@ def posts_file(path):
 @pytest.mark.parametrize("opening", [open_for_reading, open_for_writing])
 @pytest.mark.parametrize(
     ("make", "reason"),
-    [(newer, "newer localevents"), (foreign, "another program"), (sqlite, "not a database"), (posts_file, "not a database")],
+    [
+        (newer, "newer localevents"),
+        (foreign, "another program"),
+        (sqlite, "not a database"),
+        (posts_file, "not a database"),
+    ],
 )
 def test_a_file_that_is_not_ours_to_open_is_refused_untouched(tmp_path, make, reason, opening):
     path = tmp_path / ("posts.jsonl" if make is posts_file else "theirs.db")
@@ -45,7 +50,7 @@ def test_a_file_that_is_not_ours_to_open_is_refused_untouched(tmp_path, make, re
     assert list(tmp_path.iterdir()) == [path]
 
 
-@pytest.mark.parametrize("name", ["events.duckdb", "out.csv", "it's a \"db\"?x=1", "new/folder/a.db"])
+@pytest.mark.parametrize("name", ["events.duckdb", "out.csv", 'it\'s a "db"?x=1', "new/folder/a.db"])
 def test_any_name_makes_a_real_file(tmp_path, name):
     open_for_writing(tmp_path / name).close()
     assert connect(tmp_path / name).query("SELECT events.id FROM events").num_rows == 0
@@ -74,7 +79,9 @@ def test_an_older_database_is_migrated_wholly_or_not_at_all(path, monkeypatch):
 def test_a_file_that_another_process_holds_is_reported_as_in_use(path):
     open_for_writing(path).close()
     holding = "import duckdb, sys; held = duckdb.connect(sys.argv[1]); print(flush=True); sys.stdin.read()"
-    with subprocess.Popen([sys.executable, "-c", holding, path], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as other:
+    with subprocess.Popen(
+        [sys.executable, "-c", holding, path], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as other:
         other.stdout.readline()
         with pytest.raises(InUse, match="in use by another process"):
             open_for_writing(path, wait_s=0)

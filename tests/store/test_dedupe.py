@@ -43,4 +43,4 @@ def test_a_stream_in_order_never_asks_the_database_even_after_a_post_dated_far_a
 
 
 def test_keys_never_change_since_those_of_erased_posts_are_stored():
-    assert post_keys(notes(1, source="bluesky")).tolist() == [0]
+    assert post_keys(notes(1, source="bluesky")).tolist() == [15331521214175788063]

@@ -52,7 +52,9 @@ def test_a_restart_in_the_middle_of_an_event_is_exact(path, unbroken, snapshot, 
     assert beside(path, "snapshot").exists() == (snapshot != "none")
     if snapshot == "damaged":
         content = beside(path, "snapshot").read_bytes()
-        beside(path, "snapshot").write_bytes(content[: len(content) // 2] + b"\x55" * 999 + content[len(content) // 2 :])
+        beside(path, "snapshot").write_bytes(
+            content[: len(content) // 2] + b"\x55" * 999 + content[len(content) // 2 :]
+        )
     with open_log(path) as log:
         assert log.is_reproducible
         log.append(city(), in_order=True)
@@ -116,7 +118,10 @@ def test_bad_dates_change_no_other_event(path, unbroken):
     _, alerted_at = first_alert(unbroken)
     spot = {"lat": 53.8, "lon": -1.55, "text": "Huge fire here, smoke everywhere"}
     ahead = [Post(id="ahead", time=datetime(2999, 1, 1, tzinfo=UTC), **spot)]
-    back = [Post(id=f"old{n}", time=datetime(2015, 1, 1, 0, n // 60, n % 60, tzinfo=UTC), author=f"a{n}", **spot) for n in range(500)]
+    back = [
+        Post(id=f"old{n}", time=datetime(2015, 1, 1, 0, n // 60, n % 60, tzinfo=UTC), author=f"a{n}", **spot)
+        for n in range(500)
+    ]
     with open_log(path) as log:
         for posts in (post_table(ahead), city()[: alerted_at - 1], post_table(back), city()[alerted_at - 1 :]):
             log.append(posts)

@@ -59,7 +59,13 @@ def test_a_query_changes_nothing_and_reads_no_file(reader, folder, sql, monkeypa
 
 @pytest.mark.parametrize(
     "sql",
-    ["SHOW TABLES", "DESCRIBE posts", "SUMMARIZE events", "FROM information_schema.tables", "FROM main.posts, range(2);"],
+    [
+        "SHOW TABLES",
+        "DESCRIBE posts",
+        "SUMMARIZE events",
+        "FROM information_schema.tables",
+        "FROM main.posts, range(2);",
+    ],
 )
 def test_ordinary_queries_pass(reader, sql):
     assert reader.query(sql).num_rows
