@@ -4,7 +4,6 @@ import asyncio
 import time
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from importlib.metadata import version
 from typing import Any, Literal
 
 from msgspec import Struct, structs
@@ -15,6 +14,7 @@ from localevents.daemon.outbox import Outbox
 from localevents.records import UserError, from_micros
 from localevents.sinks.sink import SinkState
 from localevents.sources.live.source import SourceState
+from localevents.version import VERSION
 
 LEARNING_S = 86_400  # until it has seen every hour of the day, places are judged on thin history
 
@@ -49,7 +49,7 @@ class Monitor:
         self.outbox = Outbox(intake, self.sources)
         self._intake = intake
         self._fixed: dict[str, Any] = {
-            "version": version("localevents"),
+            "version": VERSION,
             "started_at": datetime.now(UTC),
             "mqtt": str(config.mqtt.address()),
             "areas": list(_areas(config)),

@@ -5,7 +5,6 @@ recent log warms the statistics, and the engine takes over the stored events. Ei
 """
 
 import logging
-from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +19,7 @@ from localevents.store.amendments import break_lineage
 from localevents.store.database import Connection, transaction
 from localevents.store.schema import read_meta
 from localevents.store.snapshots import Stamp, read_snapshot
+from localevents.version import VERSION
 
 WARMING_POSTS = 500_000
 MOST_TO_RERUN = 5_000_000  # beyond this, exactness is not worth the wait
@@ -59,7 +59,7 @@ def recover(connection: Connection, path: Path, engine: Engine, settings: object
 
 
 def _record_run(connection: Connection, engine: Engine, settings: object, last_seq: int) -> None:
-    run = (version("localevents"), engine.digest)
+    run = (VERSION, engine.digest)
     last = connection.execute("SELECT version, digest FROM runs ORDER BY rowid DESC LIMIT 1").fetchone()
     if last != run:
         with transaction(connection):

@@ -47,6 +47,7 @@ def run(
 
     from msgspec.structs import replace
 
+    from localevents.cli.compiling import announce_compiling
     from localevents.config import Secret, load_config
     from localevents.store.reader import TOKEN_VARIABLE
 
@@ -61,7 +62,8 @@ def run(
     stamp = "" if "JOURNAL_STREAM" in os.environ else "%(asctime)s "
     logging.basicConfig(format=f"{stamp}%(message)s", datefmt="%Y-%m-%d %H:%M:%S")
     logging.getLogger("localevents").setLevel(logging.INFO)
-    asyncio.run(_serve(settings))
+    with announce_compiling(logging.getLogger(__name__).info):
+        asyncio.run(_serve(settings))
 
 
 async def _serve(config: "Config") -> None:
