@@ -57,7 +57,7 @@ async def test_erasure_replaces_the_retained_message(start, path, unbroken):
                 post["id"] for post in json.loads(payload)["examples"]
             }
 
-        await send(client, city()[: alerted_at + 30])
+        await send(client, city()[: alerted_at])
         await eventually(retained_without)
         await daemon.intake.deliver(
             "feed", Parsed(notes(), deletions=[Deletion(None, deleted.id)]), None, only_in_area=False
@@ -65,7 +65,7 @@ async def test_erasure_replaces_the_retained_message(start, path, unbroken):
         await eventually(lambda: retained_without(deleted))
         assert await asyncio.to_thread(lambda: connect(path).forget(author, None)) >= 1
         await eventually(lambda: retained_without(deleted, forgotten))
-        await send(client, city()[alerted_at + 30 :])
+        await send(client, city()[alerted_at :])
 
 
 async def test_a_worldwide_feed_is_cut_to_the_area_and_its_cursor_is_kept(start, path):

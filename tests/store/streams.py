@@ -53,7 +53,7 @@ def column(source, sql, params=()):
 def outcome(reader):
     """Every revision and every event's members."""
     events = queries.events(reader)
-    history = reader.query("SELECT event FROM revisions ORDER BY number")["event"].to_pylist()
+    history = queries.decode_events(reader.query("SELECT event FROM revisions ORDER BY number"))
     return events, queries.memberships(reader, [event.id for event in events]), history
 
 

@@ -21,7 +21,7 @@ def marked(unbroken):
     rows = city().to_pylist()
     [post] = [row for row in rows if row["id"] == event.examples[0].id]
     post.update(text=f"{post['text']} {MARK}", author="Quentin")
-    return pa.Table.from_pylist(rows, city().schema), post, event, alerted_at + 30
+    return pa.Table.from_pylist(rows, city().schema), post, event, alerted_at
 
 
 def tables_that_say(source, word):
