@@ -71,9 +71,8 @@ def draw_map(entries: Sequence[Entry], posts: Posts, area: Area | None, gazettee
         "Map of the events",
         *_ground(cells),
         *(shape for entry in entries for shape in _extent(entry, view)),
-        *(tag("circle.town", cx=x, cy=y, r=1.5) for _, x, y in towns),
-        *reversed(markers),
         *labels,
+        *reversed(markers),
         *_scale(view),
     )
 
@@ -131,7 +130,7 @@ def _labels(towns: list[Spot], taken: list[Box]) -> Iterator[Element]:
         half = 3.5 * len(name) + 3
         for baseline in (y - 14, y + 23):  # clear of a marker on the town itself
             if _claim(taken, (x - half, baseline - 11, x + half, baseline + 2)):
-                yield tag("text.town", name, x=x, y=baseline)
+                yield tag("g", tag("circle.town", cx=x, cy=y, r=2), tag("text.town", name, x=x, y=baseline))
                 break
 
 
