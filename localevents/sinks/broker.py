@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from io import BytesIO
 from typing import Any
 
 from amqtt.adapters import StreamReaderAdapter, StreamWriterAdapter
@@ -12,6 +13,10 @@ from amqtt.session import Session
 
 HOST = "127.0.0.1"
 USUAL_PORT = 1883
+STALLED_S = 30
+
+_VERSION_3_1_1 = b"\x00\x04MQTT\x04"
+_WRONG_VERSION = b"\x20\x02\x00\x01"  # a CONNACK packet
 
 
 @asynccontextmanager
@@ -32,7 +37,11 @@ async def embedded_broker(port: int = USUAL_PORT) -> AsyncIterator[str]:
         connections[asyncio.current_task()] = writer
         try:
             with suppress(Exception):  # whatever a client sends costs only its own connection
-                await broker.external_connected(StreamReaderAdapter(reader), StreamWriterAdapter(writer), "default")
+                # amqtt hangs on a greeting in MQTT 5. Refused at once, a client can fall back to 3.1.1.
+                if _VERSION_3_1_1 in (opening := await reader.readexactly(12)):
+                    await broker.external_connected(_Rewound(opening, reader), _ImpatientWriter(writer), "default")
+                else:
+                    writer.write(_WRONG_VERSION)
         finally:
             del connections[asyncio.current_task()]
             writer.close()
@@ -51,6 +60,30 @@ async def embedded_broker(port: int = USUAL_PORT) -> AsyncIterator[str]:
         if connections:
             await asyncio.wait(filter(None, connections), timeout=5)
         await broker.shutdown()
+
+
+class _Rewound(StreamReaderAdapter):
+    """A stream whose opening has already been read."""
+
+    def __init__(self, opening: bytes, reader: asyncio.StreamReader) -> None:
+        super().__init__(reader)
+        self._opening = BytesIO(opening)
+
+    async def read(self, n: int = -1) -> bytes:
+        start = self._opening.read(n)
+        return start + await super().read(n - len(start) if n > 0 else n)
+
+
+class _ImpatientWriter(StreamWriterAdapter):
+    """Cuts off a subscriber that has stopped reading, for which amqtt would hold messages without limit."""
+
+    async def drain(self) -> None:
+        try:
+            async with asyncio.timeout(STALLED_S):
+                await super().drain()
+        except TimeoutError:
+            self._writer.transport.abort()
+            raise ConnectionResetError from None
 
 
 class _MendedBroker(Broker):

@@ -59,17 +59,19 @@ class Delivery:
         self._memory = self._memory or Memory(await self.outbox.memory(name))
         rows = await self.outbox.pending(name, wait=wait)
         for row, payload in rows:
-            change = msgspec.json.decode(payload, type=Change)
-            notice = self._memory.notice(change)
+            notice = None
             try:
+                change = msgspec.json.decode(payload, type=Change)
+                notice = self._memory.notice(change)
                 if await send(change, notice):
                     self._state.sent += 1
                     self._state.last_sent_at = datetime.now(UTC)
                     self._delay_s = FIRST_DELAY_S
                     self.report("live")
             except Rejected as rejection:
-                self._state.dropped += 1
-                self.report("live", f"dropped a message about event {change.event.id}: {rejection}")
+                self._drop(f"a message about event {change.event.id}: {rejection}")
+            except msgspec.DecodeError as error:
+                self._drop(f"row {row} of the outbox, which cannot be read: {error}")
             if notice or row == rows[-1][0]:
                 await self._finish(row, self._memory.record(notice) if notice else None)
         return bool(rows)
@@ -81,6 +83,10 @@ class Delivery:
         elif condition == "live" and not state.healthy:
             log.info("Sink %s works again", state.name)
         state.state, state.detail = condition, detail
+
+    def _drop(self, what: str) -> None:
+        self._state.dropped += 1
+        self.report("live", f"dropped {what}")
 
     async def _finish(self, row: int, memory: str | None) -> None:
         """Insists, since going back to the outbox would send the same alert over and over on a full disk."""

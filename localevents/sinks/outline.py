@@ -38,6 +38,11 @@ class Outline:
             raise UserError(f"{path} is not in degrees, longitude first. Export it in WGS 84 (EPSG:4326).")
         shapely.prepare(self._shape)
 
+    def rings(self) -> list[list[list[float]]]:
+        """Every edge of the area, holes included, as longitude and latitude."""
+        rings = shapely.get_rings(shapely.get_parts(self._shape))
+        return [shapely.get_coordinates(ring).tolist() for ring in rings]
+
     def touches(self, latitude: float, longitude: float, radius_m: float) -> bool:
         north = max(radius_m, 1) / METRES_PER_DEGREE
         east = north / max(math.cos(math.radians(latitude)), 1e-3)

@@ -4,6 +4,7 @@ import socket
 import psutil
 import pytest
 
+from localevents.sinks import broker
 from localevents.sinks.broker import embedded_broker
 from tests.brokers import Embedded, publish, retained, subscriber, until
 
@@ -51,8 +52,7 @@ async def test_a_burst_is_passed_on_whole_though_its_sender_leaves_at_once(port,
 async def test_what_a_web_page_can_send_publishes_nothing(port):
     reader, writer = await asyncio.open_connection("127.0.0.1", port)
     writer.write(b"POST / HTTP/1.1\r\nHost: 127.0.0.1\r\n\r\n" + CONNECT + b"\x31\x04\x00\x01px")
-    writer.write_eof()
-    assert await reader.read() == b""
+    assert await reader.read() == b"\x20\x02\x00\x01"
     writer.close()
     assert await retained(port, "#") == {}
 
@@ -63,4 +63,24 @@ async def test_it_stops_though_a_client_is_still_connected():
         writer.write(CONNECT)
         assert await reader.readexactly(4) == b"\x20\x02\x00\x00"
     assert await reader.read() == b""
+    writer.close()
+
+
+async def test_a_subscriber_that_stops_reading_is_cut_off(port, monkeypatch):
+    monkeypatch.setattr(broker, "STALLED_S", 0.05)
+    with_will = b"\x10\x15\x00\x04MQTT\x04\x06\x00\x3c\x00\x01x\x00\x01w\x00\x03bye"
+    async with subscriber(port, "w") as heard:
+        reader, writer = await asyncio.open_connection("127.0.0.1", port)
+        writer.write(with_will + b"\x82\x06\x00\x01\x00\x01p\x00")
+        await reader.readexactly(9)
+        while not heard:
+            await publish(port, "p", bytes(2 << 20))
+        writer.close()
+    assert heard.payloads("w") == [b"bye"]
+
+
+async def test_a_client_of_mqtt_5_is_told_the_version_is_wrong(port):
+    reader, writer = await asyncio.open_connection("127.0.0.1", port)
+    writer.write(b"\x10\x13\x00\x04MQTT\x05\x02\x00\x3c\x05\x11\x00\x00\x0e\x10\x00\x01x")
+    assert await reader.read() == b"\x20\x02\x00\x01"
     writer.close()

@@ -54,6 +54,8 @@ def test_with_posts_adds_the_members_and_the_first_alert(db):
         ("events", ["--since", "2026-05-02"], ["flood1"]),
         ("events", ["--until", "2026-05-01T14:00+02:00"], ["fire1"]),
         ("events", ["--category", "Flood, storm", "--category", "crash"], ["flood1"]),
+        ("events", ["--area", "Leeds, 25 km"], ["flood1"]),
+        ("posts", ["--area", "52.373, 4.893, 200 m"], ["1234567890123456789"]),
         ("events", ["--min-score", "0.9"], ["fire1"]),
         ("events", ["--status", "active"], ["flood1"]),
         ("posts", ["--since", "2026-05-01 12:00:01", "--until", "2026-05-01T12:00:02Z"], ["2", "f0"]),

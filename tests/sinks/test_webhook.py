@@ -88,14 +88,15 @@ async def test_a_rate_limit_is_waited_out(outbox_for, receiver):
     assert second.at - first.at >= 0.3
 
 
-async def test_a_rejected_message_is_counted_and_does_not_block_the_next(outbox_for, receiver, caplog):
+async def test_a_rejected_or_damaged_message_is_counted_and_does_not_block_the_next(outbox_for, receiver, caplog):
     receiver.answers["/desk"] = [web.Response(status=400)]
     outbox = outbox_for(desk="json")
+    outbox.rows.append(("desk", 0, b'{"event": null}'))
     alert(outbox, "a", "b")
     async with outbox.running() as states:
         await outbox.drained("desk")
     assert [body["id"] for body in receiver.objects("/desk")] == ["a", "b"]
-    assert (states["desk"].dropped, states["desk"].sent) == (1, 1)
+    assert (states["desk"].dropped, states["desk"].sent) == (2, 1)
     assert "dropped a message about event a: HTTP 400" in caplog.text
 
 
