@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -56,6 +57,19 @@ def _lines(text: bytes) -> list[str]:
     return io.StringIO(text.decode(errors="surrogateescape"), newline="").readlines()
 
 
+def _split(line: str, layout: Layout) -> list[str]:
+    return line.rstrip("\r\n").split(layout.dialect["delimiter"])
+
+
+def _are_rows(lines: list[str], layout: Layout, table: Table) -> bool:
+    """Whether lines that seem to be one quoted cell are each a whole row, with its time in the same shape."""
+    at = layout.header.index(table.matched.get("time") or table.matched["date"])
+    rows = [_split(line, layout) for line in lines if line.strip()]
+    if len(rows) < 2 or any(len(row) != len(layout.header) for row in rows):
+        return False
+    return len({re.sub(r"\w+", "0", row[at]) for row in rows}) == 1 and all(re.search(r"\d\d", row[at]) for row in rows)
+
+
 def _parse(lines: list[str], first: int, layout: Layout, table: Table, more_follows: bool) -> tuple[Parsed, int]:
     """The posts, and how many of the lines they took. A stray quotation mark costs at most its own line."""
     rows: list[list[str]] = []
@@ -67,13 +81,16 @@ def _parse(lines: list[str], first: int, layout: Layout, table: Table, more_foll
         reader = csv.reader(map(lines.__getitem__, range(start, len(lines))), strict=True, **layout.dialect)
         try:
             for row in reader:
+                end = start + reader.line_num
+                if end > used + 1 and _are_rows(lines[used:end], layout, table):
+                    raise csv.Error("a stray quotation mark has paired with a later one")
                 rows.append(row)
                 numbers.append(first + used)
-                used = start + reader.line_num
+                used = end
         except csv.Error as error:
             if more_follows and "end of data" in str(error):
                 break
-            unquoted = lines[used].rstrip("\r\n").split(layout.dialect["delimiter"])
+            unquoted = _split(lines[used], layout)
             if len(unquoted) == len(layout.header) and not unquoted[0].startswith('"'):
                 rows.append(unquoted)  # written by a script that quotes nothing
                 numbers.append(first + used)

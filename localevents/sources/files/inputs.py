@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 from typing import IO, Any, NamedTuple
-from zipfile import BadZipFile, ZipFile
+from zipfile import BadZipFile, ZipExtFile, ZipFile
 
 import pyarrow as pa
 
@@ -67,7 +67,7 @@ class Input(NamedTuple):
     @contextmanager
     def seekable(self) -> Iterator[IO[bytes]]:
         """For formats that are read from their end."""
-        if not self._unpacker():
+        if not self._unpacker() and not isinstance(self.raw, ZipExtFile):  # which seeks by unpacking again
             yield self.raw
             return
         with tempfile.TemporaryFile() as copy:
@@ -160,16 +160,18 @@ def _unzipped(input: Input, depth: int) -> Iterator[Input]:
     if input.raw.read(len(ZIP)) != ZIP:
         yield input
         return
+    if depth > _DEEPEST_PACKING:
+        raise UserError(f"{input.name}: zip archives are nested more than {_DEEPEST_PACKING} deep.")
     try:
-        archive = ZipFile(input.raw)
-        members = sorted(name for name in archive.namelist() if not name.endswith("/") and not _hidden(name.split("/")))
-        if "[Content_Types].xml" in members or "META-INF/manifest.xml" in members:  # a workbook is a zip too
-            yield input
-            return
-        if depth > _DEEPEST_PACKING:
-            raise UserError(f"{input.name}: zip archives are nested more than {_DEEPEST_PACKING} deep.")
-        for name in members:
-            with archive.open(name) as member:
-                yield from _unzipped(Input(f"{input.name}/{name}", member, False), depth + 1)
+        with input.seekable() as file, ZipFile(file) as archive:
+            names = sorted(
+                name for name in archive.namelist() if not name.endswith("/") and not _hidden(name.split("/"))
+            )
+            if "[Content_Types].xml" in names or "META-INF/manifest.xml" in names:  # a workbook is a zip too
+                yield input._replace(raw=file)
+                return
+            for name in names:
+                with archive.open(name) as member:
+                    yield from _unzipped(Input(f"{input.name}/{name}", member, False), depth + 1)
     except (*DAMAGE, RuntimeError, ValueError) as error:  # RuntimeError is for a password or an unknown method
         raise UserError(f"{input.name}: cannot open this zip archive ({error}). Unpack it first.") from None

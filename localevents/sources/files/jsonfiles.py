@@ -12,9 +12,9 @@ BLOCK_BYTES = 8 << 20
 _PREAMBLE = rb"\s*+(?:(?:#|//|```)[^\[{\r\n]*+\s*+)*+(?:window\.YTD\.[\w.]+\s*=\s*)?"
 _STARTS_AS_ARRAY = re.compile(_PREAMBLE + rb"\[(?:\s*[\[\]{]|[ \t]*[\r\n])")
 _OBJECT_LINE = re.compile(rb'(?:\A|[\r\n])[ \t]?(\{[^\r\n]*\}|\["[A-Z]+"[^\r\n]*\])[ \t]*(?:[\r\n]|\Z)')
-_ARRAY_THEN_OBJECT = re.compile(rb"\s*\[[^\r\n]*\]\s*\{")
+_ARRAY_THEN_OBJECT = re.compile(rb"\s*\[[^\r\n]*\][ \t]*[\r\n]\s*\{")
 _COLLECTION = re.compile(rb'"(features|posts|tweets|statuses|messages|items|results|data)"\s*:\s*\[(?=\s*[{\]])')
-_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"')
+_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?')
 _OF_ONE_POST = re.compile(rb'"(?:text|full_text|content|message)"\s*:\s*"')
 _OF_X_PAGE = re.compile(rb'"(?:includes|author_id|edit_history_tweet_ids)"\s*:')
 

@@ -22,8 +22,9 @@ _ROUNDED = r"^\d[.,]\d+[eE]\+\d+$"
 
 
 def find_header(rows: Iterable[list[Any]], chosen: Mapping[str, str]) -> int | None:
-    """The first row that names a time and a text. Above it may stand a title or notes."""
-    return next((n for n, row in enumerate(rows) if holds_posts(match_columns(map(str, row), chosen))), None)
+    """Of the rows that name a time and a text, the first with the most fields. Above it may stand a title or notes."""
+    matches = [match_columns(map(str, row), chosen) for row in rows]
+    return max((n for n, each in enumerate(matches) if holds_posts(each)), key=lambda n: len(matches[n]), default=None)
 
 
 def parse_rows(header: list[str], rows: list[list[Any]], lines: Sequence[int], table: Table) -> Parsed:

@@ -158,7 +158,7 @@ def _string(name: str, value: Any, row: int, faults: _Faults) -> str | None:
             faults.setdefault(row, f"{name} {ROUNDED}: {value}")
         elif name == "text" and not math.isnan(value):
             return str(value)
-    elif name == "text" and isinstance(value, date | time):  # a workbook took it for one
+    elif name == "text" and isinstance(value, date | time):  # a workbook took the text for one
         return str(value)
     elif value is not None:
         faults.setdefault(row, f"{name} is not text: {_quoted(value)}")

@@ -8,7 +8,7 @@ from functools import lru_cache
 # For each field, the usual names, best first, in lower case and without punctuation or spaces.
 # `date` is the day beside a `time` that holds only the time of day; `geometry` stands in for lat and lon.
 _USUAL_NAMES = {
-    "id": "id idstr tweetid postid statusid messageid guid",
+    "id": "idstr id tweetid postid statusid messageid guid",
     "time": "time createdat timestamp datetime createdutc created creationtime postedat posted publishedat published "
     "pubdate tweetcreatedat tweettime timeutc timestampms timestamputc",
     "date": "date postdate tweetdate dateutc",
@@ -34,6 +34,7 @@ def match_columns(names: Iterable[str], chosen: Mapping[str, str]) -> dict[str, 
     """The column for each field that has one. `chosen` comes first; there, an empty name leaves the field out."""
     names = list(names)
     by_key = {_key(name): name for name in reversed(names)}
+    by_key |= {_key(field): field for field in MAPPABLE if field in names}
     matched = {}
     for field, name in chosen.items():
         if name and (found := name if name in names else by_key.get(_key(name))):
@@ -41,8 +42,7 @@ def match_columns(names: Iterable[str], chosen: Mapping[str, str]) -> dict[str, 
     ignored = _ANNOTATED_POSITION if is_export(names) else ()
     for field, usual in _USUAL_NAMES.items():
         if field not in matched and chosen.get(field) != "":
-            candidates = [field] if field in names and field not in ignored else []
-            candidates += [by_key[key] for key in usual.split() if key in by_key and key not in ignored]
+            candidates = [by_key[key] for key in usual.split() if key in by_key and key not in ignored]
             if free := [name for name in candidates if name not in matched.values()]:
                 matched[field] = free[0]
     return matched

@@ -18,7 +18,7 @@ JSON_ERRORS = (msgspec.DecodeError, UnicodeError, RecursionError)
 _LONE_RETURN = re.compile(rb"\r(?!\n)")
 # Each of these matches what is to be mended in a group, and skips over what only looks like it.
 _STRING_OR_NAN = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|(NaN)')
-_ESCAPE = re.compile(rb"\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)|\\.", re.IGNORECASE)
+_ESCAPE = re.compile(rb"\\(?:\\|ud[89ab]..\\ud[c-f]..|(ud[89a-f]..))", re.IGNORECASE)
 
 
 class Texts(NamedTuple):

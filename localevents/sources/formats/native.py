@@ -23,9 +23,7 @@ def parse_body(body: bytes) -> Parsed:
 
 def _records(body: bytes) -> Records:
     try:
-        if body.lstrip().startswith(b"["):
-            texts = _ARRAY.decode(mend(body))
-            return Texts(texts, range(1, len(texts) + 1))
-        return Texts([_VALUE.decode(body)], [1])
+        texts = _ARRAY.decode(mend(body)) if body.lstrip().startswith(b"[") else [_VALUE.decode(body)]
     except JSON_ERRORS:
         return Lines(body)
+    return Texts(texts, range(1, len(texts) + 1))

@@ -1,5 +1,6 @@
 """Posts as plain JSON objects: ours, other people's with their own keys, and GeoJSON features."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
@@ -17,6 +18,7 @@ from localevents.sources.formats.table import Table
 _OBJECT = msgspec.json.Decoder(dict[str, Any])
 _ARROW_TYPES = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
 _DEEPEST_KEY = 3
+_NEVER_GROUPS = ("geometry", "lat", "lon", "id")
 
 
 class Objects:
@@ -59,7 +61,9 @@ class Objects:
 def parse_objects(objects: list[dict[str, Any]], lines: Sequence[int], table: Table) -> Parsed:
     if dict in set(map(type, chain.from_iterable(map(dict.values, objects)))):
         objects = list(map(_flatten, objects))
-    table.learn(dict.fromkeys(chain.from_iterable(objects)))
+    names = Counter(chain.from_iterable(objects))
+    table.learn(name for name, count in names.items() if 2 * count > len(objects))  # so an odd one misleads no others
+    table.learn(names)
     return table.parse(table.columns(lambda name: [each.get(name) for each in objects]), lines)
 
 
@@ -73,7 +77,8 @@ def _flatten(record: dict[str, Any]) -> dict[str, Any]:
 
 def _leaves(record: dict[str, Any], prefix: str, depth: int = 1) -> Iterator[tuple[str, Any]]:
     for name, value in record.items():
-        if isinstance(value, dict) and depth < _DEEPEST_KEY and name not in ("geometry", "lat", "lon", "id"):
+        is_group = isinstance(value, dict) and name not in _NEVER_GROUPS and not value.keys() >= {"type", "coordinates"}
+        if is_group and depth < _DEEPEST_KEY:
             yield from _leaves(value, f"{prefix}{name}.", depth + 1)
         else:
             yield prefix + name, value

@@ -62,6 +62,12 @@ def _uncut(repost: str, original: str | None) -> str:
     return f"{repost.partition(': ')[0]}: {original}" if original and repost.endswith("…") else repost
 
 
+def _lacks_plain_position(record: Any) -> bool:
+    """With one, someone has reshaped the post, and its keys are read as columns."""
+    geo = record.get("geo")
+    return {*record, *(geo if isinstance(geo, dict) else ())}.isdisjoint(("lat", "latitude"))
+
+
 class _Point(Struct, gc=False):
     coordinates: tuple[float, float] | None = None
 
@@ -117,10 +123,14 @@ class Version1(_Status, gc=False):
     @staticmethod
     def recognises(record: object) -> bool:
         match record:
-            case {"tweet": {"created_at": _}} | {"id_str": _, "entities": dict()}:
+            case {"tweet": {"created_at": _}}:
                 return True
-            case {"created_at": _, "user": dict(user), **rest}:
-                return "id_str" in rest or "id_str" in user or ("screen_name" in user and "lat" not in rest)
+            case (
+                {"created_at": _, "id_str": _}
+                | {"created_at": _, "user": {"id_str": _} | {"screen_name": _}}
+                | {"created_at": _, "coordinates": {"coordinates": _}}
+            ):
+                return _lacks_plain_position(record)
         return isinstance(record, dict) and len(record) == 1 and not _NOTICES.isdisjoint(record)
 
     def items(self, owner: str | None = None) -> list[Item]:
@@ -212,8 +222,9 @@ class Version2(Struct, gc=False):
         match record:
             case {"data": [first, *_]} | {"data": first}:
                 return isinstance(first, dict) and {"id", "text"} <= first.keys() and "time" not in first
-            case {"id": _, "text": _, "created_at": _, "author_id": _, **rest}:
-                return rest.keys().isdisjoint(("lat", "latitude"))
+            case {"id": _, "text": _, "created_at": _, **rest}:
+                is_marked = "author_id" in rest or "edit_history_tweet_ids" in rest
+                return (is_marked or rest.keys() <= {"geo", "lang"}) and _lacks_plain_position(rest)
         return False
 
     def items(self) -> list[Item]:

@@ -13,7 +13,7 @@ from localevents.sources.formats.times import find_zone
 from tests import forms
 
 START = datetime(2015, 3, 1, 8, tzinfo=UTC)
-TEXTS = ['Smoke, "lots" of it;\nthree\nlines', "Café <b> & 火事 🔥", " spaced ", "NA", 'a \\" ], {', "12", "-5 today"]
+TEXTS = ['Smoke, "lots" of it;\nthree\nlines', "Café <b> & 火事 🔥", " spaced ", "NA", 'a \\" ] {, ', "12", "-5 today"]
 
 
 def make_posts(count, step=timedelta(seconds=1)):
@@ -40,7 +40,7 @@ HEADER = "id,time,text\n"
 @pytest.mark.parametrize("form", forms.FORMS)
 def test_every_form_gives_the_same_posts(read, form):
     expected = make_posts(900)  # more than one block
-    posts, files = read(forms.FORMS[form](expected), columns={})
+    posts, files = read(forms.FORMS[form](expected))
     assert plain(posts) == expected
     assert not any(file.refused or file.damage for file in files.files)
 
@@ -115,6 +115,27 @@ def test_a_bad_row_costs_only_itself(read):
         "missing": [9],
         "number": [10],
     }
+
+
+def test_stray_quotation_marks_in_an_unquoted_file_do_not_swallow_the_rows_between_them(read):
+    texts = ['"Look', "at this", 'snow, 5"']
+    posts, _ = read(
+        "time\ttext\n" + "".join(f"{post['time']}\t{text}\n" for post, text in zip(POSTS, texts, strict=False))
+    )
+    assert [post["text"] for post in posts] == texts
+
+
+def test_notes_that_look_like_a_header_do_not_hide_the_real_one_and_the_exact_id_is_preferred(read):
+    posts, _ = read(
+        f"Title,Created\nSpring,2015\n\nid,id_str,time,text\n1.2E+18,1200000000000000001,{POSTS[0]['time']},a"
+    )
+    assert [post["id"] for post in posts] == ["1200000000000000001"]
+
+
+@pytest.mark.parametrize(("form", "author"), [(forms.x_v1, "user"), (forms.x_v2, "author_id")])
+def test_x_posts_stripped_of_their_authors_keep_their_positions(read, form, author):
+    posts, _ = read(forms.lines({key: value for key, value in form(post).items() if key != author} for post in POSTS))
+    assert plain(posts) == [post | {"author": None} for post in POSTS]
 
 
 def test_what_data_frames_write_for_nothing_is_no_author(read):
