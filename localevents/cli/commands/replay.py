@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from localevents.cli.file_options import ColumnOption, DayFirstOption, EncodingOption, ZoneOption, file_hints
 from localevents.cli.options import ConfigOption, DbOption, database_path
 from localevents.records import UserError
 
@@ -25,17 +26,10 @@ def replay(
         list[Path], typer.Argument(metavar="FILE...", readable=False, help="Files, folders, or - for standard input.")
     ],
     db: DbOption = None,
-    column: Annotated[
-        list[str] | None,
-        typer.Option(metavar="FIELD=NAME", help="The column that holds a field, as in text=Bericht. May be repeated."),
-    ] = None,
-    timezone: Annotated[
-        str | None, typer.Option(metavar="ZONE", help="For times without one, as in Europe/Amsterdam. By default UTC.")
-    ] = None,
-    day_first: Annotated[
-        bool | None, typer.Option("--day-first/--month-first", help="How to read dates such as 01/02/2024.")
-    ] = None,
-    encoding: Annotated[str | None, typer.Option(metavar="NAME", help="For text not in UTF-8, as in cp1252.")] = None,
+    column: ColumnOption = None,
+    timezone: ZoneOption = None,
+    day_first: DayFirstOption = None,
+    encoding: EncodingOption = None,
     sensitivity: Annotated[
         float | None, typer.Option(metavar="0..1", help="Higher finds more events, and more that are not. Usually 0.5.")
     ] = None,
@@ -57,7 +51,6 @@ def replay(
     from msgspec.structs import replace
 
     from localevents.config import load_config
-    from localevents.sources.files.hints import make_hints
     from localevents.sources.files.posts import FilePosts
     from localevents.sources.files.replay import Replay
 
@@ -67,7 +60,7 @@ def replay(
         if not 0 <= sensitivity <= 1:
             raise UserError("--sensitivity must be from 0 to 1.")
         settings = replace(settings, sensitivity=sensitivity)
-    hints = make_hints(_columns(column or []), timezone, day_first, encoding)
+    hints = file_hints(column, timezone, day_first, encoding)
     path = database_path(db, chosen)
     sys.setswitchinterval(SWITCH_INTERVAL_S)
     try:
@@ -76,12 +69,6 @@ def replay(
     except KeyboardInterrupt:
         typer.echo("Interrupted. Run the same command again to carry on.", err=True)
         raise typer.Exit(130) from None
-
-
-def _columns(options: list[str]) -> dict[str, str]:
-    if unpaired := [option for option in options if "=" not in option]:
-        raise UserError(f"--column takes FIELD=NAME, as in --column text=Bericht, not {unpaired[0]!r}.")
-    return {field.strip().lower(): name for field, name in (option.split("=", 1) for option in options)}
 
 
 def _run(replay: "Replay", db: Path, settings: "DetectionSettings", gazetteer: Path | None) -> None:
