@@ -44,6 +44,10 @@ class Retention(Section, frozen=True, kw_only=True):
     days: Annotated[float, Meta(gt=0, le=36_500, description="a number of days above 0")] | None = None
 
 
+class Topics(Section, frozen=True, kw_only=True):
+    trending: bool = False
+
+
 class Watch(Section, frozen=True, kw_only=True):
     """Which events go to which sinks. An empty list, or no area, leaves that choice open."""
 
@@ -54,6 +58,7 @@ class Watch(Section, frozen=True, kw_only=True):
     polygon: Path | None = None  # a GeoJSON file
     categories: tuple[Category, ...] = ()
     words: tuple[Text, ...] = ()
+    widen: bool = False
     min_severity: Severity = "low"
     sinks: tuple[str, ...] = ()
 
@@ -61,6 +66,8 @@ class Watch(Section, frozen=True, kw_only=True):
         circle = [value is not None for value in (self.latitude, self.longitude, self.radius_m)]
         if any(circle) and not all(circle):
             raise Mistake("needs all of latitude, longitude and radius_m for its circle")
+        if self.widen and not self.words:
+            raise Mistake("needs words to start from", "widen")
         if any(circle) and self.polygon:
             raise Mistake("cannot be set as well as a circle", "polygon")
 
@@ -82,6 +89,7 @@ class Config(Section, frozen=True, kw_only=True):
     mqtt: Mqtt = Mqtt()
     detection: DetectionSettings = DetectionSettings()
     retention: Retention = Retention()
+    topics: Topics = Topics()
     sources: tuple[AnySource, ...] = ()
     watches: tuple[Watch, ...] = ()
     webhooks: tuple[Webhook, ...] = ()

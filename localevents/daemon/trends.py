@@ -1,0 +1,78 @@
+"""What the daemon works out from stored posts in the background: trending topics, and the words that watches learn.
+
+Neither is an alert, so neither goes through the outbox, and a failure is only logged.
+"""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable, MutableMapping
+from typing import TYPE_CHECKING
+
+import aiomqtt
+import msgspec
+
+from localevents.config import Config
+from localevents.store.gazetteers import load_gazetteer
+from localevents.store.log import Log
+
+if TYPE_CHECKING:
+    from localevents.topics.subjects import Subject
+
+POLL_S = 1
+SHORTEST_PAUSE_S = 15
+REST = 30  # times as long as the work took, so that detection keeps nearly all of the machine
+REFRESH_S = 600  # even with no new posts, since some may have been erased
+ANSWER_S = 10
+
+logger = logging.getLogger(__name__)
+
+
+async def publish_trending(config: Config, log: Log) -> None:
+    """The list is not retained, so that nothing of an erased post stays on the broker."""
+    gazetteer = await asyncio.to_thread(load_gazetteer, config.gazetteer)
+
+    def find() -> bytes:
+        from localevents.store.trending import trending
+
+        topics = map(msgspec.structs.asdict, trending(log.reader(), gazetteer))
+        return msgspec.json.encode([{name: topic[name] for name in topic if name != "post_ids"} for topic in topics])
+
+    async def publish() -> None:
+        payload = await asyncio.to_thread(find)
+        async with aiomqtt.Client(**config.mqtt.client_options(), timeout=ANSWER_S) as client:
+            await client.publish(f"{config.mqtt.prefix}/trending", payload, qos=1)
+
+    await _as_posts_arrive(log, publish, "publish trending topics")
+
+
+async def widen_watches(config: Config, log: Log, subjects: "MutableMapping[str, Subject | None]") -> None:
+    """Keeps `subjects` up to date, by the name of the watch."""
+
+    def learn() -> None:
+        from localevents.store.subjects import stored_subject
+
+        for watch in config.watches:
+            if watch.widen:
+                old, new = subjects.get(watch.name), stored_subject(log.reader(), watch.words)
+                subjects[watch.name] = new
+                if new and set(new.words) - set(old.words if old else ()):
+                    logger.info("The watch %r now also looks for: %s", watch.name, ", ".join(new.words))
+
+    await _as_posts_arrive(log, lambda: asyncio.to_thread(learn), "widen the watches")
+
+
+async def _as_posts_arrive(log: Log, work: Callable[[], Awaitable[None]], purpose: str) -> None:
+    seen, refresh_at = 0, time.monotonic() + REFRESH_S
+    while True:
+        await asyncio.sleep(POLL_S)
+        if log.last_seq == seen and time.monotonic() < refresh_at:
+            continue
+        seen, began = log.last_seq, time.monotonic()
+        try:
+            await work()
+        except Exception as error:
+            seen = -1
+            logger.warning("Could not %s, and will try again: %s", purpose, error)
+        refresh_at = time.monotonic() + REFRESH_S
+        await asyncio.sleep(min(max(SHORTEST_PAUSE_S, REST * (time.monotonic() - began)), REFRESH_S / 2))
