@@ -107,7 +107,7 @@ async def test_a_web_page_can_neither_read_nor_post(start):
 
 @pytest.mark.parametrize(
     ("address", "reason"),
-    [("0.0.0.0:0", "without a password"), ("8080", "no address"), ("127.0.0.1:99999", "no address")],
+    [("0.0.0.0:0", "without a password"), ("8080", "no address")],
 )
 def test_an_address_is_refused_before_it_is_bound(address, reason):
     with pytest.raises(UserError, match=reason):

@@ -16,7 +16,7 @@ from localevents.store import queries
 from localevents.store.reader import connect
 from tests.brokers import publish, retained, subscriber, until
 from tests.daemon.clients import as_lines, eventually, get, port_of, send
-from tests.store.streams import NOON, city, column, first_alert, notes, open_log, outcome
+from tests.store.streams import NOON, city, column, first_alert, first_grown, notes, open_log, outcome
 
 
 async def test_http_gives_the_events_of_a_replay_and_alerts_outlast_a_broker_that_is_down(
@@ -44,7 +44,7 @@ async def test_a_post_published_as_soon_as_the_daemon_is_ready_is_stored(start):
 
 
 async def test_erasure_replaces_the_retained_message(start, path, unbroken):
-    event, alerted_at = first_alert(unbroken)
+    event, alerted_at = first_grown(unbroken)
     deleted, forgotten = event.examples[:2]
     [author] = column(unbroken, "SELECT author FROM posts WHERE id = ?", [forgotten.id])
     async with start() as (daemon, client):
@@ -57,7 +57,7 @@ async def test_erasure_replaces_the_retained_message(start, path, unbroken):
                 post["id"] for post in json.loads(payload)["examples"]
             }
 
-        await send(client, city()[: alerted_at])
+        await send(client, city()[:alerted_at])
         await eventually(retained_without)
         await daemon.intake.deliver(
             "feed", Parsed(notes(), deletions=[Deletion(None, deleted.id)]), None, only_in_area=False
@@ -65,7 +65,7 @@ async def test_erasure_replaces_the_retained_message(start, path, unbroken):
         await eventually(lambda: retained_without(deleted))
         assert await asyncio.to_thread(lambda: connect(path).forget(author, None)) >= 1
         await eventually(lambda: retained_without(deleted, forgotten))
-        await send(client, city()[alerted_at :])
+        await send(client, city()[alerted_at:])
 
 
 async def test_a_worldwide_feed_is_cut_to_the_area_and_its_cursor_is_kept(start, path):

@@ -57,11 +57,14 @@ def outcome(reader):
     return events, queries.memberships(reader, [event.id for event in events]), history
 
 
-def first_alert(path):
+def first_alert(path, condition="first_alert"):
     """The first event as it was alerted, and how many posts it took."""
-    reader = connect(path)
-    [event] = queries.decode_events(
-        reader.query("SELECT event FROM revisions WHERE first_alert ORDER BY number LIMIT 1")
-    )
-    [count] = column(path, "SELECT count(*) FROM posts WHERE time <= ?", [event.detected_at])
+    rows = connect(path).query(f"SELECT event FROM revisions WHERE {condition} ORDER BY number LIMIT 1")
+    [event] = queries.decode_events(rows)
+    [count] = column(path, "SELECT count(*) FROM posts WHERE time <= ?", [event.updated_at])
     return event, count
+
+
+def first_grown(path):
+    """The same for an event that is large enough to lose some posts and go on."""
+    return first_alert(path, "status = 'active' AND event.authors::INT >= 8")

@@ -9,15 +9,15 @@ from localevents.store import amendments, queries
 from localevents.store import log as log_module
 from localevents.store.database import beside
 from localevents.store.reader import connect
-from tests.store.streams import NOON, city, column, crash, first_alert, notes, open_log, to_every_sink
+from tests.store.streams import NOON, city, column, crash, first_grown, notes, open_log, to_every_sink
 
 MARK = "Qzxjvk"
 
 
 @pytest.fixture
 def marked(unbroken):
-    """The city, with a rare word in a post that the first alert quotes: the stream, the post, the event, a cut."""
-    event, alerted_at = first_alert(unbroken)
+    """The city, with a rare word in a post that an active event quotes: the stream, the post, the event, a cut."""
+    event, alerted_at = first_grown(unbroken)
     rows = city().to_pylist()
     [post] = [row for row in rows if row["id"] == event.examples[0].id]
     post.update(text=f"{post['text']} {MARK}", author="Quentin")
@@ -120,7 +120,7 @@ def test_forgetting_leaves_no_trace_in_any_file_and_the_event_goes_on(path, mark
 
 
 def test_when_all_its_posts_are_deleted_an_event_keeps_none_of_their_words(path, unbroken):
-    event, _ = first_alert(unbroken)
+    event, _ = first_grown(unbroken)
     ids = queries.memberships(connect(unbroken), [event.id])[event.id].post_ids
     with open_log(path) as log:
         log.append(city())
@@ -132,7 +132,7 @@ def test_when_all_its_posts_are_deleted_an_event_keeps_none_of_their_words(path,
 
 
 def test_retention_deletes_old_posts_and_their_events_but_keeps_verdicts(path, unbroken):
-    judged, _ = first_alert(unbroken)
+    judged, _ = first_grown(unbroken)
     end = city()["time"][-1].as_py()
     later = [Post(id=f"late{n}", time=end + timedelta(days=3, seconds=n), text="hello") for n in range(5)]
     with open_log(path) as log:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from localevents.cli.options import ConfigOption, DbOption, database_path
+from localevents.records import UserError
 
 if TYPE_CHECKING:
     from localevents.config import Config
@@ -53,10 +54,14 @@ def run(
 
     settings = load_config(config)
     token = settings.http.token or (Secret(f"${{{TOKEN_VARIABLE}}}") if os.environ.get(TOKEN_VARIABLE) else None)
+    try:
+        listening = replace(settings.http, address=http or settings.http.address, token=token)
+    except ValueError:
+        raise UserError(f"--http cannot be {http!r}. Give HOST:PORT, as in 127.0.0.1:8080") from None
     settings = replace(
         settings,
         database=database_path(db, settings),
-        http=replace(settings.http, address=http or settings.http.address, token=token),
+        http=listening,
         mqtt=replace(settings.mqtt, url=Secret(mqtt)) if mqtt else settings.mqtt,
     )
     stamp = "" if "JOURNAL_STREAM" in os.environ else "%(asctime)s "

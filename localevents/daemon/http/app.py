@@ -1,10 +1,12 @@
 """The routes, and the server that answers them."""
 
+import logging
 import socket
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from aiohttp import web
+from aiohttp.http import HttpProcessingError
 from aiohttp.typedefs import Handler
 
 from localevents.daemon.health import Monitor
@@ -21,6 +23,14 @@ from localevents.store.database import Unavailable
 from localevents.store.verdicts import NoSuchEvent
 
 FINISH_S = 10  # for requests under way when the daemon stops
+
+# A malformed request is the client's fault and has had its answer, so it earns no traceback in the log.
+logger = logging.getLogger(__name__)
+logger.addFilter(
+    lambda record: (
+        not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError | web.RequestPayloadError))
+    )
+)
 
 
 @asynccontextmanager
@@ -62,7 +72,10 @@ async def serving(listener: socket.socket, guard: Guard, intake: Intake, monitor
         except (Refusal, UserError, web.HTTPClientError, TimeoutError, ConnectionError) as error:
             if request.writer.output_size and request.transport:  # part of the answer has gone: hang up
                 request.transport.abort()
-            return _refusal(error)
+            response = _refusal(error)
+            if not request.content.at_eof():
+                response.force_close()
+            return response
 
     async def mark_private(_: web.Request, response: web.StreamResponse) -> None:
         response.headers.update({"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"})
@@ -70,7 +83,9 @@ async def serving(listener: socket.socket, guard: Guard, intake: Intake, monitor
     app = web.Application(middlewares=[guarded])
     app.add_routes([*routes, web.get("/", index)])
     app.on_response_prepare.append(mark_private)
-    runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=FINISH_S / 2)
+    runner = web.AppRunner(
+        app, access_log=None, logger=logger, handler_cancellation=True, shutdown_timeout=FINISH_S / 2
+    )
     await runner.setup()
     try:
         await web.SockSite(runner, listener, backlog=1024).start()

@@ -17,7 +17,7 @@ def listen(settings: Http) -> socket.socket:
     """Binds the address. Anything but loopback needs a token."""
     host, _, port = settings.address.rpartition(":")
     try:
-        if not (port.isdecimal() and int(port) < 1 << 16 and ":" in settings.address):
+        if not (port.isdecimal() and ":" in settings.address):
             raise ValueError
         family, *_, address = min(socket.getaddrinfo(host.strip("[]") or "127.0.0.1", port, type=socket.SOCK_STREAM))
     except (OSError, ValueError):
