@@ -19,10 +19,10 @@ from localevents.store.log import Log
 if TYPE_CHECKING:
     from localevents.topics.subjects import Subject
 
-POLL_S = 1
+POLL_S = 3
 SHORTEST_PAUSE_S = 15
+LONGEST_PAUSE_S = 300
 REST = 30  # times as long as the work took, so that detection keeps nearly all of the machine
-REFRESH_S = 600  # even with no new posts, since some may have been erased
 ANSWER_S = 10
 
 logger = logging.getLogger(__name__)
@@ -43,7 +43,7 @@ async def publish_trending(config: Config, log: Log) -> None:
         async with aiomqtt.Client(**config.mqtt.client_options(), timeout=ANSWER_S) as client:
             await client.publish(f"{config.mqtt.prefix}/trending", payload, qos=1)
 
-    await _as_posts_arrive(log, publish, "publish trending topics")
+    await _as_posts_change(log, publish, "publish trending topics")
 
 
 async def widen_watches(config: Config, log: Log, subjects: "MutableMapping[str, Subject | None]") -> None:
@@ -59,20 +59,21 @@ async def widen_watches(config: Config, log: Log, subjects: "MutableMapping[str,
                 if new and set(new.words) - set(old.words if old else ()):
                     logger.info("The watch %r now also looks for: %s", watch.name, ", ".join(new.words))
 
-    await _as_posts_arrive(log, lambda: asyncio.to_thread(learn), "widen the watches")
+    await _as_posts_change(log, lambda: asyncio.to_thread(learn), "widen the watches")
 
 
-async def _as_posts_arrive(log: Log, work: Callable[[], Awaitable[None]], purpose: str) -> None:
-    seen, refresh_at = 0, time.monotonic() + REFRESH_S
+async def _as_posts_change(log: Log, work: Callable[[], Awaitable[None]], purpose: str) -> None:
+    """Asks the database, since the log's own count runs ahead of what is committed and misses erasures."""
+    done = [{"posts": 0, "last": None}]
     while True:
         await asyncio.sleep(POLL_S)
-        if log.last_seq == seen and time.monotonic() < refresh_at:
-            continue
-        seen, began = log.last_seq, time.monotonic()
+        began = time.monotonic()
         try:
+            now = await asyncio.to_thread(log.reader().query, "SELECT count(*) AS posts, max(seq) AS last FROM posts")
+            if now.to_pylist() == done:
+                continue
             await work()
+            done = now.to_pylist()
         except Exception as error:
-            seen = -1
             logger.warning("Could not %s, and will try again: %s", purpose, error)
-        refresh_at = time.monotonic() + REFRESH_S
-        await asyncio.sleep(min(max(SHORTEST_PAUSE_S, REST * (time.monotonic() - began)), REFRESH_S / 2))
+        await asyncio.sleep(min(max(SHORTEST_PAUSE_S, REST * (time.monotonic() - began)), LONGEST_PAUSE_S))
