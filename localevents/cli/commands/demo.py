@@ -1,0 +1,41 @@
+"""`localevents demo`: a simulated city, the daemon, an embedded broker and the UI."""
+
+from functools import partial
+
+import typer
+
+from localevents.cli.commands.ui import ThemeOption
+from localevents.cli.terminal import require_terminal
+
+app = typer.Typer()
+
+
+@app.command()
+def demo(theme: ThemeOption = "dark") -> None:
+    """Watch the real detector find events in a simulated city. It needs no network and keeps nothing; `q` quits.
+
+    Example: localevents demo
+    """
+    import asyncio
+
+    require_terminal()
+    asyncio.run(_run(theme))
+
+
+async def _run(theme: str) -> None:
+    import asyncio
+    from contextlib import AsyncExitStack
+
+    from localevents.cli.compiling import announce_compiling
+    from localevents.ui.demo import running_demo
+    from localevents.ui.running import show
+
+    say = partial(typer.echo, err=True)
+    async with AsyncExitStack() as parts:
+        with announce_compiling(say):
+            city = await parts.enter_async_context(running_demo(say))
+        playing = asyncio.create_task(city.play())
+        try:
+            await show(city.ui(theme))
+        finally:
+            playing.cancel()

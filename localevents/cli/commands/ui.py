@@ -1,0 +1,42 @@
+"""`localevents ui`: the terminal UI, on a running daemon or a stored database."""
+
+from typing import Annotated, Literal
+
+import typer
+
+from localevents.cli.options import ConfigOption, DbOption, UrlOption, database_path
+from localevents.cli.terminal import require_terminal
+
+app = typer.Typer()
+
+ThemeOption = Annotated[Literal["dark", "light"], typer.Option(envvar="LOCALEVENTS_THEME", help="T switches it.")]
+
+
+@app.command()
+def ui(
+    db: DbOption = None,
+    url: UrlOption = None,
+    config: ConfigOption = None,
+    theme: ThemeOption = "dark",
+    bell: Annotated[bool, typer.Option("--bell", help="Ring the terminal's bell on a severe alert.")] = False,
+) -> None:
+    """Watch a running daemon, or browse a stored database. `?` lists the keys; `q` quits, and stops nothing.
+
+    Example: localevents ui --db study.duckdb
+    """
+    import asyncio
+    from functools import partial
+
+    from localevents.config import load_config
+    from localevents.store.reader import connect
+
+    chosen = load_config(config)
+    path = database_path(db, chosen)
+    connect(path, url)  # a wrong path or URL is reported here, before the screen is taken over
+    require_terminal()
+    from localevents.ui.app import LocalEvents
+    from localevents.ui.data.link import Link
+    from localevents.ui.running import show
+
+    link = Link(partial(connect, path, url), url or path.name)
+    asyncio.run(show(LocalEvents(link, gazetteer=chosen.gazetteer, theme=theme, bell=bell)))

@@ -1,0 +1,82 @@
+"""The feed, the posts behind an event, and how many were written when."""
+
+from datetime import datetime
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+import pyarrow as pa
+
+from localevents.records import ORIGINS
+from localevents.store.reader import Reader
+from localevents.ui.data.views import Activity, Evidence, StoredPost
+
+FEED_LENGTH = 200
+MOST_MEMBERS = 5000
+EARLIEST = 3
+
+_COLUMNS = ", ".join(StoredPost.__struct_fields__)
+_MEMBERS = """seq IN (
+    SELECT seq FROM event_posts WHERE event_id = $event AND joined_at <= coalesce($until::TIMESTAMPTZ, joined_at))"""
+
+
+class Members(NamedTuple):
+    event_id: str
+    until: datetime | None
+
+
+class Latest(NamedTuple):
+    until: datetime | None
+    held: tuple[int, ...] = ()  # while someone reads down the feed, it keeps to these posts
+
+
+def feed(reader: Reader, question: Members | Latest) -> list[StoredPost]:
+    if isinstance(question, Members):
+        return _members(reader, question, MOST_MEMBERS)
+    if question.held:
+        chosen, params = "SELECT unnest(?::BIGINT[])", [list(question.held)]
+    else:
+        chosen = f"""SELECT seq FROM posts WHERE detect AND time <= coalesce(?::TIMESTAMPTZ, 'infinity')
+            ORDER BY time DESC, seq DESC LIMIT {FEED_LENGTH}"""
+        params = [question.until]  # type: ignore[list-item]
+    return _posts(
+        reader.query(f"SELECT {_COLUMNS} FROM posts WHERE seq IN ({chosen}) ORDER BY time DESC, seq DESC", params)
+    )
+
+
+def evidence(reader: Reader, question: Members) -> Evidence:
+    rows = reader.query(
+        f"""SELECT epoch(time), sentiment, latitude, longitude, position_precision_m, origin
+        FROM posts WHERE {_MEMBERS}""",
+        {"event": question.event_id, "until": question.until},
+    )
+    seconds, sentiment, latitude, longitude, precision, origin = (column.to_numpy() for column in rows.columns)
+    placed = [(name, np.nan_to_num(precision[origin == name])) for name in ORIGINS]
+    origins = [(name, len(metres), float(np.median(metres))) for name, metres in placed if len(metres)]
+    earliest = _members(reader, question, EARLIEST)
+    return Evidence(question.event_id, seconds, sentiment, latitude, longitude, origins, earliest)
+
+
+def activity(reader: Reader, start: datetime, end: datetime, steps: int) -> Activity:
+    rows = reader.query(
+        """SELECT least($steps - 1, floor((epoch(time) - $second) / $step))::INTEGER AS step, count(*) AS posts
+        FROM posts WHERE detect AND time BETWEEN $start AND $end GROUP BY ALL""",
+        {"start": start, "end": end, "steps": steps, "second": start.timestamp() - 1e-3}
+        | {"step": max(1, (end - start).total_seconds()) / steps},
+    )
+    return Activity(
+        start, end, np.bincount(rows["step"].to_numpy(), rows["posts"].to_numpy(), steps).astype(int).tolist()
+    )
+
+
+def _members(reader: Reader, question: Members, limit: int) -> list[StoredPost]:
+    return _posts(
+        reader.query(
+            f"SELECT {_COLUMNS} FROM posts WHERE {_MEMBERS} ORDER BY time, seq LIMIT {limit}",
+            {"event": question.event_id, "until": question.until},
+        )
+    )
+
+
+def _posts(rows: pa.Table) -> list[StoredPost]:
+    return msgspec.convert(rows.to_pylist(), list[StoredPost])

@@ -1,0 +1,57 @@
+"""Ways to run the UI: alone, or beside work that fills its database."""
+
+import asyncio
+import gc
+import signal
+import sys
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from localevents.store.reader import Reader
+from localevents.ui.app import LocalEvents
+from localevents.ui.data.link import Link
+from localevents.ui.polling import let_readers_finish
+
+SWITCH_INTERVAL_S = 0.001  # how long a key can wait for a worker to give up the interpreter, each time
+
+
+async def show(app: LocalEvents) -> None:
+    """Returns when the user quits, or the terminal closes."""
+    sys.setswitchinterval(SWITCH_INTERVAL_S)
+    gc.freeze()  # or each full collection would walk every imported module while a key waits
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        asyncio.get_running_loop().add_signal_handler(ending, app.exit)
+    try:
+        await app.run_async()
+    finally:
+        await asyncio.to_thread(let_readers_finish)
+    if app.return_code:
+        raise SystemExit(app.return_code)
+
+
+def watch_replay(reader: Reader, name: str, progress: Iterator[int], total: int, gazetteer: Path | None) -> bool:
+    """Advances `progress`, a count of posts, on a thread while the UI is open. Says whether it reached its end."""
+    done, closed = 0, False
+
+    def advance() -> bool:
+        nonlocal done
+        for count in progress:
+            done = count
+            if closed:
+                return False
+        return True
+
+    def remark() -> str:
+        if not replaying.done():
+            return f"replaying: {done / max(1, total):.0%} of {total:,} posts"
+        return "replay failed: q shows why" if replaying.exception() else f"replayed into {name}"
+
+    app = LocalEvents(Link(lambda: reader, name), gazetteer=gazetteer, remark=remark)
+    with ThreadPoolExecutor(1, "replay") as pool:
+        replaying = pool.submit(advance)
+        try:
+            asyncio.run(show(app))
+        finally:
+            closed = True
+    return replaying.result()

@@ -1,0 +1,1 @@
+"""The panes and bars. They draw what they are given and read nothing themselves."""

@@ -1,0 +1,32 @@
+"""Posts, one shortened line each."""
+
+from collections.abc import Sequence
+
+from localevents.ui.data.views import StoredPost
+from localevents.ui.theme import Inks, mood_level
+from localevents.ui.widgets.rows import Cell, Column, Rows
+
+STRONG_MOODS = {0: "-", 4: "+"}
+
+
+class PostList(Rows[StoredPost]):
+    COLUMNS = (
+        Column("Date", 6, right=True, needs=70),
+        Column("Time", 8),
+        Column("Author", 12, needs=90),
+        Column("", 1),
+        Column("Post", 10, share=1),
+    )
+
+    def identity(self, item: StoredPost) -> int:
+        return item.seq
+
+    def cells(self, item: StoredPost, inks: Inks) -> Sequence[Cell]:
+        local, mood = item.time.astimezone(), mood_level(item.sentiment)
+        return (
+            Cell(f"{local.day} {local:%b}", inks.faint),
+            Cell(f"{local:%H:%M:%S}", inks.faint),
+            Cell(item.author or "", inks.accent),
+            Cell(STRONG_MOODS.get(mood, ""), inks.of_mood(mood)),
+            Cell(item.text),
+        )

@@ -1,0 +1,62 @@
+"""The UI on a real daemon."""
+
+import socket
+import subprocess
+import sys
+
+import aiohttp
+from msgspec.structs import replace
+
+from localevents.config import Config
+from localevents.config.schema import Http
+from localevents.daemon.service import running_daemon
+from localevents.settings import Area, DetectionSettings
+from localevents.ui.demo import SPEED, running_demo
+from tests.ui.desk import LARGE, LEEDS, SMALL, opened, store, using
+
+
+def daemon_on(path, address="127.0.0.1:0"):
+    config = Config(database=path, http=Http(address=address))
+    return running_daemon(
+        replace(config, detection=DetectionSettings(area=Area(*LEEDS, 5000, "Home [b"))), broker_port=0
+    )
+
+
+async def test_the_demo_finds_its_fire_within_ten_seconds_of_play():
+    async with running_demo(print) as demo, using(demo.ui("dark"), SMALL) as user:
+        await user.sees("LIVE", "0 active", "broker live")
+        await demo.play_until(10 * SPEED)
+        await user.until(lambda: any(" fire " in line and " active " in line for line in user.screen.splitlines()))
+        assert [item.event.category for item in user.panes.events.items if not item.event.ended_at] == ["fire"]
+        await user.press("c")
+        await user.sees("confirmed")
+    assert not demo.database.parent.exists()
+
+
+async def test_it_follows_a_database_from_file_to_daemon_and_back(tmp_path):
+    store(tmp_path / "db")
+    async with opened(tmp_path / "db", LARGE) as user:
+        await user.sees("STORED", "no daemon")
+        async with daemon_on(tmp_path / "db") as daemon:
+            await user.sees("LIVE", "No posts have arrived yet", "http live no posts", "still learning", "Home [b")
+            hello = {"time": "2024-05-06T12:00:00Z", "text": "hello from the park", "lat": LEEDS[0], "lon": LEEDS[1]}
+            async with aiohttp.request("POST", f"{daemon.url}/posts", json=hello):
+                await user.sees("hello from the park", "100% located", "s ago", "posts/s")
+        await user.sees("The daemon has stopped", "hello from the park")
+
+
+async def test_it_says_when_the_daemon_at_a_url_goes_away_and_reconnects(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        address = f"127.0.0.1:{probe.getsockname()[1]}"
+    async with opened(None, url=f"http://{address}") as user:
+        await user.sees("OFFLINE", "Cannot reach the daemon")
+        async with daemon_on(tmp_path / "db", address):
+            await user.sees("LIVE", "No posts have arrived yet")
+        await user.sees("OFFLINE", "Reconnecting", "may be out of date")
+
+
+def test_commands_explain_a_missing_database_or_terminal(tmp_path, afternoon):
+    for database, complaint in ((tmp_path / "none", "There is no database"), (afternoon, "needs a terminal")):
+        command = [sys.executable, "-m", "localevents", "ui", "--db", database]
+        result = subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL)
+        assert result.returncode == 1 and complaint in result.stderr and "Traceback" not in result.stderr
