@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from localevents.config.mistakes import Keys, describe, explain
 from localevents.config.schema import Config
@@ -32,14 +33,14 @@ def load_config(path: Path | None) -> Config:
     def build(kind: type, value: object) -> object:
         if not isinstance(value, str) or not value.strip() or "\0" in value:
             raise TypeError("Expected text")
-        if kind is Secret:
-            return Secret(value)
-        return path.absolute().parent / (Path(value).expanduser() if value.startswith("~/") else value)
+        return Secret(value) if kind is Secret else _beside(path, value)
 
     try:
         config = msgspec.convert(document, Config, dec_hook=build)
     except msgspec.ValidationError as error:
         raise UserError(describe(path, text, explain(error, document))) from None
+    if classifier := config.detection.classifier:  # text, as the engine's settings know nothing of paths
+        config = replace(config, detection=replace(config.detection, classifier=str(_beside(path, classifier))))
     for mistake, unset in _secret_mistakes(config, ()):
         if not unset:
             raise UserError(describe(path, text, mistake))
@@ -50,6 +51,10 @@ def check_secrets(config: Config) -> None:
     """For commands that use the secrets: refuses at once if one's environment variable is not set."""
     for mistake, _ in _secret_mistakes(config, ()):
         raise UserError(f"{'.'.join(key for key in mistake.keys if isinstance(key, str))} {mistake}")
+
+
+def _beside(file: Path, written: str) -> Path:
+    return file.absolute().parent / (Path(written).expanduser() if written.startswith("~/") else written)
 
 
 def _secret_mistakes(value: object, keys: Keys) -> Iterator[tuple[Mistake, bool]]:

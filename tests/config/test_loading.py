@@ -34,6 +34,7 @@ def test_the_example_changes_nothing_until_its_lines_are_turned_on(load, path):
     assert [source.label for source in config.sources if source.only_in_area] == ["jetstream", "mastodon", "nostr"]
     assert config.database == path.parent / "localevents.duckdb"
     assert config.detection.area.radius_m == 25_000
+    assert load('detection.classifier = "ours.npz"').detection.classifier == str(path.parent / "ours.npz")
 
 
 def test_a_file_saved_on_windows_is_the_same(load):
