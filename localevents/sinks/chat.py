@@ -90,4 +90,4 @@ def _for_slack(text: str) -> str:
 
 def _for_discord(text: str) -> str:
     """At most twice as long."""
-    return re.sub(r"[\\*_~`|<>\[\]()@]|\A[#-]", r"\\\g<0>", text)
+    return re.sub(r"[\\*_~`|<>\[\]()]|\A[#-]", r"\\\g<0>", text)

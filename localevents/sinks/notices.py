@@ -48,7 +48,7 @@ class Notice(Struct, frozen=True):
 class _Told(Struct, frozen=True):
     severity: Severity
     category: Category
-    watches: tuple[str, ...]
+    watches: dict[str, Severity]  # what each fired for: an event can escalate while it is outside one
     notices: tuple[tuple[int, datetime], ...]
 
 
@@ -64,19 +64,27 @@ class Memory:
             return Notice(event.status, event, tuple(map(Match, told.watches)), told.notices) if told else None
         if told is None:
             return Notice("new", event, change.watches) if change.alert or change.watches else None
-        if change.alert and SEVERITIES.index(event.severity) > SEVERITIES.index(told.severity):
+        if change.alert and _is_above(event.severity, told.severity):
             return Notice("escalated", event, change.watches, told.notices)
         if change.alert and event.category != told.category:
             return Notice("reclassified", event, change.watches, told.notices)
-        further = tuple(match for match in change.watches if match.name not in told.watches)
-        return Notice("matched", event, further, told.notices) if further else None
+        due = tuple(match for match in change.watches if _is_above(event.severity, told.watches.get(match.name)))
+        reason: Reason = "escalated" if any(match.name in told.watches for match in due) else "matched"
+        return Notice(reason, event, due, told.notices) if due else None
 
     def record(self, notice: Notice) -> str:
         """Notes that the sink has had the notice, and returns the whole memory, to be stored."""
         event = notice.event
         told = self._told.pop(event.id, None)
         if not notice.closing:
-            watches = {*(told.watches if told else ()), *(match.name for match in notice.watches)}
+            watches = dict(told.watches) if told else {}
+            for match in notice.watches:
+                if _is_above(event.severity, watches.get(match.name)):
+                    watches[match.name] = event.severity
             notices = (*notice.earlier, (event.revision, event.updated_at))
-            self._told[event.id] = _Told(event.severity, event.category, tuple(sorted(watches)), notices)
+            self._told[event.id] = _Told(event.severity, event.category, watches, notices)
         return msgspec.json.encode(self._told).decode()
+
+
+def _is_above(severity: Severity, told: Severity | None) -> bool:
+    return told is None or SEVERITIES.index(severity) > SEVERITIES.index(told)

@@ -1,5 +1,6 @@
 """An event in words, for every output that people read. The results are plain text, for each format to escape."""
 
+import math
 from datetime import datetime
 from urllib.parse import quote
 
@@ -71,7 +72,8 @@ def moment(time: datetime) -> str:
 
 def map_link(event: Event) -> str:
     latitude, longitude = f"{event.latitude:.5f}", f"{event.longitude:.5f}"
-    return f"https://www.openstreetmap.org/?mlat={latitude}&mlon={longitude}#map=15/{latitude}/{longitude}"
+    zoom = min(16, round(math.log2(2e7 / max(event.radius_m, 1))))  # shows the whole extent
+    return f"https://www.openstreetmap.org/?mlat={latitude}&mlon={longitude}#map={zoom}/{latitude}/{longitude}"
 
 
 def link(url: str | None) -> str | None:

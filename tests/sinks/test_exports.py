@@ -59,6 +59,7 @@ def test_with_posts_adds_the_members_and_the_first_alert(db):
         ("events", ["--min-score", "0.9"], ["fire1"]),
         ("events", ["--status", "active"], ["flood1"]),
         ("posts", ["--since", "2026-05-01 12:00:01", "--until", "2026-05-01T12:00:02Z"], ["2", "f0"]),
+        ("posts", ["--event", "flood1"], ["f0"]),
         ("posts", ["--category", "fire"], ["1234567890123456789", "2"]),
     ],
 )

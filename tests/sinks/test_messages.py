@@ -62,7 +62,7 @@ def test_discord_text_is_within_limits_and_makes_no_markup(event):
     assert len(embed["description"]) + sum(map(len, values)) < 4096
     for text in (embed["title"], embed["description"], *values):
         unescaped = re.sub(r"\\.|\[(Map|Post)\]\(https://[^\s()]+\)\Z", "", text)
-        assert not set(unescaped) & set("[]<>*`|@")
+        assert not set(unescaped) & set("[]<>*`|")
 
 
 @given(awkward_events)

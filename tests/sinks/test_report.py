@@ -34,6 +34,13 @@ def test_the_gravest_event_comes_first_and_each_is_on_the_map(db):
     assert "Amsterdam" in texts(page, "//text[@class='town']")
 
 
+def test_a_distant_event_gets_a_wider_map_of_its_own(tmp_path):
+    nearby = [replace(FIRE, id=f"fire{number}", latitude=52.37 + number / 500) for number in range(10)]
+    close, wide = report(build(tmp_path / "far.duckdb", [*nearby, FLOOD])).xpath("//svg[@class='map']")
+    assert sorted(map(int, texts(close, "a/text"))) == list(range(2, 12))
+    assert (texts(wide, "a/text"), len(wide.xpath("a"))) == (["1"], 11)
+
+
 def test_the_charts_add_up(db):
     tips = texts(report(db), "//rect/title")
     assert sum(int(tip.split()[-2]) for tip in tips if tip.endswith("posts")) == len(POSTS)

@@ -78,6 +78,12 @@ def test_each_watch_fires_once_when_the_event_grows_into_it():
     ]
 
 
+def test_an_escalation_outside_a_watch_is_told_when_the_event_returns():
+    home = Watch(name="home", latitude=52.373, longitude=4.893, radius_m=500)
+    away, back = (True, {"latitude": 52.5, "severity": "high"}), (False, {"latitude": 52.373})
+    assert told((home,), (True, {}), away, back, back) == [(1, "new", "home"), (3, "escalated", "home")]
+
+
 @given(st.lists(st.sampled_from(SEVERITIES), min_size=1, max_size=8))
 def test_an_ending_is_told_exactly_when_the_beginning_was(severities):
     steps = [(index == 0, {"severity": severity}) for index, severity in enumerate(severities)]

@@ -24,16 +24,23 @@ def posts(
     area: filters.AreaOption = None,
     category: filters.CategoryOption = None,
     min_score: filters.ScoreOption = None,
+    event: Annotated[str | None, typer.Option(metavar="ID", help="Only the posts behind this event.")] = None,
 ) -> None:
     """List the stored posts, with their annotations. --category and --min-score keep the posts of such events.
 
     Example: localevents posts --area "Leeds, 5 km" --since 2026-05-01 --output leeds.csv
     """
+    from msgspec.structs import replace
+
     from localevents.sinks.exports.destination import destination
     from localevents.sinks.exports.posts import WRITERS
+    from localevents.store import queries
+    from localevents.store.verdicts import NoSuchEvent
 
     write = WRITERS[filters.choose_format(form, output, get_args(Format))]
-    where = filters.build_filter(since, until, area, category, min_score)
+    where = replace(filters.build_filter(since, until, area, category, min_score), event_id=event)
     reader = open_reader(db, url, config)
+    if event is not None and not queries.event(reader, event):
+        raise NoSuchEvent(event)
     with destination(output) as stream:
         write(reader, where, stream)

@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice, pairwise
-from statistics import fmean
+from statistics import fmean, median
 from xml.etree.ElementTree import Element
 
 from localevents.geo.distance import METRES_PER_DEGREE
@@ -18,6 +18,7 @@ WIDTH, HEIGHT = 960, 640
 CELL = 5
 MARKER = 11
 NUMBERED = 60
+CLOSE_SHARE = 0.9
 FIRST_LABELS, FURTHER_LABELS = 4, 26  # placed before the markers, and after
 TOWNS_APART = 36
 LEAST_HEIGHT_M = 6000
@@ -48,21 +49,40 @@ class View:
     def at(self, latitude: float, longitude: float) -> tuple[float, float]:
         return (longitude - self.west) % 360 / self.wide, (self.north - latitude) / self.tall
 
+    def holds(self, latitude: float, longitude: float) -> bool:
+        x, y = self.at(latitude, longitude)
+        return 0 < x < WIDTH and 0 < y < HEIGHT
+
     def pixels(self, metres: float) -> float:
         return metres / METRES_PER_DEGREE / self.tall
 
 
-def draw_map(entries: Sequence[Entry], posts: Posts, area: Area | None, gazetteer: Gazetteer) -> Element | None:
+def draw_maps(entries: Sequence[Entry], posts: Posts, area: Area | None, gazetteer: Gazetteer) -> list[Element]:
+    """One map; or, if a few distant events would crowd the rest into a corner, a close one and a wide one."""
     shown = [area] if area else [entry.event for entry in entries]
     circles = [(it.latitude, it.longitude, it.radius_m) for it in shown] or [(*at, 0) for at in posts.middle()]
     if not circles:
-        return None
-    view = View(circles)
+        return []
+    wide = View(circles)
+    centre = [median(axis) for axis in zip(*(wide.at(*circle[:2]) for circle in circles), strict=True)]
+    circles.sort(key=lambda circle: math.dist(centre, wide.at(*circle[:2])))
+    close = View(circles[: math.ceil(CLOSE_SHARE * len(circles))])
+    if close.tall > 0.6 * wide.tall:
+        return [_draw(wide, entries, entries, posts, gazetteer)]
+    near = [entry for entry in entries if close.holds(entry.event.latitude, entry.event.longitude)]
+    far = [entry for entry in entries if not close.holds(entry.event.latitude, entry.event.longitude)]
+    return [_draw(close, near, near, posts, gazetteer), *([_draw(wide, entries, far, posts, gazetteer)] if far else [])]
+
+
+def _draw(
+    view: View, entries: Sequence[Entry], numbered: Sequence[Entry], posts: Posts, gazetteer: Gazetteer
+) -> Element:
+    numbers = {entry.number for entry in numbered[:NUMBERED]}
     taken: list[Box] = [(0, HEIGHT - 44, 190, HEIGHT)]
     cells = posts.by_cell(view.north, view.west, view.tall * CELL, view.wide * CELL, HEIGHT // CELL, WIDTH // CELL)
     towns = _towns(gazetteer, view, {(row, column) for row, column, _ in cells})
     labels = list(_labels(towns[:FIRST_LABELS], taken))
-    markers = [_marker(entry, view, taken) for entry in entries]
+    markers = [_marker(entry, view, taken, entry.number in numbers) for entry in entries]
     labels += islice(_labels(towns[FIRST_LABELS:], taken), FURTHER_LABELS)
     return drawing(
         "map",
@@ -96,12 +116,12 @@ def _extent(entry: Entry, view: View) -> Iterator[Element]:
         yield tag(f"polyline.track.{event.severity}", points=" ".join(f"{x:.1f},{y:.1f}" for x, y in points))
 
 
-def _marker(entry: Entry, view: View, taken: list[Box]) -> Element:
+def _marker(entry: Entry, view: View, taken: list[Box], numbered: bool) -> Element:
     """A number that would cover another moves aside, on a line to its place."""
     event = entry.event
     x, y = view.at(event.latitude, event.longitude)
     shapes = [tag("title", f"{entry.number}. {one_line(event.title)}"), tag("circle", cx=x, cy=y, r=3)]
-    for step in range(150 if entry.number <= NUMBERED else 0):
+    for step in range(40 if numbered else 0):
         reach, angle = MARKER * math.sqrt(step), 2.4 * step
         aside_x, aside_y = x + reach * math.cos(angle), y + reach * math.sin(angle)
         if _claim(taken, (aside_x - MARKER, aside_y - MARKER, aside_x + MARKER, aside_y + MARKER)):

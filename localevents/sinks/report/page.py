@@ -10,7 +10,7 @@ from localevents.shipped import load_text
 from localevents.sinks import phrases
 from localevents.sinks.report import charts, contents
 from localevents.sinks.report.contents import Entry, Posts, Totals
-from localevents.sinks.report.map import draw_map
+from localevents.sinks.report.map import draw_maps
 from localevents.sinks.report.markup import Child, tag
 from localevents.store.queries import Filter
 from localevents.store.reader import Reader
@@ -30,9 +30,9 @@ def render(reader: Reader, where: Filter, zone: tzinfo, gazetteer: Gazetteer) ->
     if not entries:
         reason = "No event was alerted in this period." if totals.posts else "No post was stored for this period."
         body.append(tag("p.empty", reason))
-    if (drawn := draw_map(standing, posts, where.area, gazetteer)) is not None:
-        caption = "Circles show each event's extent. The darker the ground, the more posts were placed there."
-        body += [tag("h2", "Where"), tag("figure", drawn, tag("figcaption", *map(_badge, SEVERITIES), caption))]
+    if maps := draw_maps(standing, posts, where.area, gazetteer):
+        caption = "Circles show each event's extent. Shading shows where posts were placed."
+        body += [tag("h2", "Where"), tag("figure", *maps, tag("figcaption", *map(_badge, SEVERITIES), caption))]
     if first and last and totals.posts:
         body += [tag("h2", "When"), tag("figure", charts.over_time(standing, posts, first, last, zone))]
     if standing:
