@@ -163,7 +163,7 @@ class _Connection:
 
 def _announce(notice: Notice, topics: Topics, home_assistant: HomeAssistant | None) -> list[Message]:
     """A watch's topic carries only what should wake someone: an event's end is on its own topic."""
-    if notice.closing:
+    if notice.closing or not notice.wakes:
         return []
     messages = [Message(topics.watch(match.name), notice.to_json()) for match in notice.watches]
     return messages + (home_assistant.triggers(notice) if home_assistant else [])

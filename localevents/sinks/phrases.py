@@ -15,6 +15,7 @@ _LEADS = {
     "escalated": "Escalated: ",
     "reclassified": "Update: ",
     "ended": "Ended: ",
+    "resumed": "Resumed: ",
     "merged": "Merged: ",
     "retracted": "Retracted: ",
 }

@@ -56,8 +56,7 @@ class WebhookSink:
         return f"answered {await self._post(notice)}"
 
     async def _send(self, change: Change, notice: Notice | None) -> bool:
-        # Programs hear of every ending; people only of one that takes back what they were told.
-        if notice is None or (notice.reason in ("ended", "merged") and self._format not in ("json", "cap")):
+        if notice is None or not (notice.wakes or self._format in ("json", "cap")):
             return False
         await self._post(notice)
         return True

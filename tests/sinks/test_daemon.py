@@ -47,9 +47,9 @@ async def test_every_event_reaches_every_sink_across_a_restart(start, path, rece
     assert {event["id"]: event for event in heard.objects("localevents/events/+")} == {e["id"]: e for e in events}
     notices = receiver.objects("/json")
     assert sorted(notice["id"] for notice in notices if notice["reason"] == "new") == ids
-    news = [notice for notice in notices if notice["status"] == "active"]
+    news = [notice for notice in notices if notice["status"] == "active" and notice["reason"] != "resumed"]
     assert heard.objects("localevents/watches/all") == news
-    for_people = [notice for notice in notices if notice["reason"] not in ("ended", "merged")]
+    for_people = [notice for notice in notices if notice["reason"] not in ("ended", "resumed", "merged")]
     assert [len(receiver.calls[leaf]) - len(for_people) for leaf in ("/ntfy/", "/discord", "/slack")] == [0, 0, 1]
     known = set()
     for alert in (ElementTree.fromstring(call.body) for call in receiver.calls["/cap"]):

@@ -1,4 +1,5 @@
 import json
+from datetime import timedelta
 
 import msgspec
 import pytest
@@ -28,7 +29,6 @@ def told(watches, *steps):
             if notice := memory.notice(msgspec.json.decode(payload, type=Change)):
                 stored = memory.record(notice)
                 heard.append((event.revision, notice.reason, *(match.name for match in notice.watches)))
-    assert event.status == "active" or stored in (None, "{}")
     return heard
 
 
@@ -61,6 +61,30 @@ def test_only_news_is_told():
         (4, "reclassified"),
         (5, "ended"),
     ]
+
+
+@pytest.mark.parametrize("watches", [(), (Watch(name="all"),)])
+def test_an_event_that_flares_up_again_is_not_new(watches):
+    ends, resumes = (False, {"status": "ended"}), (False, {"status": "active"})
+    heard = told(
+        watches, (True, {}), ends, ends, resumes, resumes, ends, (True, {"status": "active", "severity": "high"})
+    )
+    assert [notice[:2] for notice in heard] == [
+        (1, "new"),
+        (2, "ended"),
+        (4, "resumed"),
+        (6, "ended"),
+        (7, "escalated"),
+    ]
+
+
+def test_the_memory_levels_off():
+    memory = Memory(None)
+    for hour in range(100):
+        event = replace(FIRE, id=str(hour), updated_at=FIRE.updated_at + timedelta(hours=hour))
+        for change in (Change(event, True), Change(revised(event, status="ended"), False)):
+            stored = memory.record(memory.notice(change))
+    assert list(json.loads(stored)) == list(map(str, range(88, 100)))
 
 
 def test_a_watch_fires_when_the_event_escalates_into_it():

@@ -33,7 +33,9 @@ def events(
 ) -> None:
     """List every event that was ever alerted, as last revised. Times are in UTC unless they name a zone.
 
-    Example: localevents events --since 12h --category fire,flood --output tonight.geojson
+    \b
+    Example:
+      localevents events --since 12h --category fire,flood --output tonight.geojson
     """
     from localevents.sinks.exports.destination import destination
     from localevents.sinks.exports.events import write_events

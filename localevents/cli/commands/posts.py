@@ -28,7 +28,9 @@ def posts(
 ) -> None:
     """List the stored posts, with their annotations. --category and --min-score keep the posts of such events.
 
-    Example: localevents posts --area "Leeds, 5 km" --since 2026-05-01 --output leeds.csv
+    \b
+    Example:
+      localevents posts --area "Leeds, 5 km" --since 2026-05-01 --output leeds.csv
     """
     from msgspec.structs import replace
 

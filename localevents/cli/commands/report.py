@@ -30,7 +30,9 @@ def report(
 
     At a terminal, and without --output, it goes to report.html.
 
-    Example: localevents report --since 12h --timezone Europe/London --output overnight.html
+    \b
+    Example:
+      localevents report --since 12h --timezone Europe/London --output overnight.html
     """
     import sys
 

@@ -23,7 +23,9 @@ def send_test_alert(
 ) -> None:
     """Send a made-up alert to each sink, and say what became of it. Nothing is stored or retained.
 
-    Example: localevents test-alert --config localevents.toml
+    \b
+    Example:
+      localevents test-alert --config localevents.toml
     """
     import asyncio
 
