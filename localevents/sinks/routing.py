@@ -1,5 +1,7 @@
 """Decides which sinks each revision is queued for."""
 
+from typing import TYPE_CHECKING
+
 import msgspec
 
 from localevents.config import Config
@@ -8,11 +10,15 @@ from localevents.records import Revision
 from localevents.sinks.notices import Change
 from localevents.sinks.watches import Watches
 
+if TYPE_CHECKING:
+    from localevents.topics.subjects import Subject
+
 
 class Router:
-    """Keeps no state: whether a queued change is news is decided as it is sent, from what that sink was told."""
+    """Remembers no event: whether a queued change is news is decided as it is sent, from what that sink was told."""
 
     def __init__(self, config: Config) -> None:
+        self.subjects: dict[str, Subject | None] = {}  # what watches have learned, which the daemon fills in
         self._watches = Watches(config.watches)
         self._sinks = [MQTT_SINK, *(webhook.name for webhook in config.webhooks)]
 
@@ -22,7 +28,7 @@ class Router:
         if event.detected_at is None:
             return []
         is_open = event.status == "active"
-        matches = self._watches.matches(event) if is_open else {}
+        matches = self._watches.matches(event, self.subjects) if is_open else {}
         rows = []
         for sink in self._sinks:
             own = self._watches.of(sink)

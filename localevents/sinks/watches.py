@@ -1,7 +1,8 @@
 """Watches: which of the user's named areas, categories and words an event meets."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
@@ -11,6 +12,9 @@ from localevents.records import SEVERITIES, Event, UserError
 from localevents.sinks.mqtt_topics import level
 from localevents.sinks.notices import Match
 from localevents.text.words import split_words
+
+if TYPE_CHECKING:
+    from localevents.topics.subjects import Subject
 
 
 class Watches:
@@ -24,8 +28,9 @@ class Watches:
         """The names of the watches that send to a sink. A sink with none takes every alert."""
         return tuple(watch.rule.name for watch in self._watches if sink in (watch.rule.sinks or [sink]))
 
-    def matches(self, event: Event) -> dict[str, Match]:
-        return {match.name: match for watch in self._watches if (match := watch.match(event))}
+    def matches(self, event: Event, subjects: "Mapping[str, Subject | None] | None" = None) -> dict[str, Match]:
+        found = (watch.match(event, (subjects or {}).get(watch.rule.name)) for watch in self._watches)
+        return {match.name: match for match in found if match}
 
 
 class _Watch:
@@ -41,7 +46,7 @@ class _Watch:
             if not phrase.strip():
                 raise UserError(f"the watch {rule.name!r} can never match {written!r}, which holds no word. Remove it.")
 
-    def match(self, event: Event) -> Match | None:
+    def match(self, event: Event, subject: "Subject | None") -> Match | None:
         """An event is in the area if any of its extent is."""
         rule, distance_m = self.rule, None
         if rule.categories and event.category not in rule.categories:
@@ -54,11 +59,21 @@ class _Watch:
                 return None
         if self._outline and not self._outline.touches(event.latitude, event.longitude, event.radius_m):
             return None
-        if self._phrases:
-            texts = _as_words([event.title, event.place, *event.keywords, *(post.text for post in event.examples)])
-            if not any(phrase in text for phrase in self._phrases for text in texts):
-                return None
+        if self._phrases and not self._is_about(event, subject):
+            return None
         return Match(rule.name, distance_m)
+
+    def _is_about(self, event: Event, subject: "Subject | None") -> bool:
+        """The user's own words always count. A learned word counts only if the posts also read like the subject."""
+        posts = [post.text for post in event.examples]
+        texts = _as_words([event.title, event.place, *event.keywords, *posts])
+
+        def has_any(phrases: Sequence[str]) -> bool:
+            return any(phrase in text for phrase in phrases for text in texts)
+
+        return has_any(self._phrases) or bool(
+            subject and has_any(_as_words(subject.words)) and subject.is_relevant(posts)
+        )
 
 
 def _as_words(texts: Sequence[str]) -> list[str]:

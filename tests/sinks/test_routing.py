@@ -11,6 +11,7 @@ from localevents.config import Config, Secret, Watch, Webhook
 from localevents.records import SEVERITIES, UserError
 from localevents.sinks.mqtt_topics import level
 from localevents.sinks.notices import Change, Memory
+from localevents.sinks.outline import Outline
 from localevents.sinks.routing import Router
 from localevents.sinks.watches import Watches
 from tests.sinks.samples import FIRE, awkward_text, revised, revision
@@ -143,6 +144,7 @@ def test_a_polygon_takes_events_whose_extent_touches_it(tmp_path, encoding):
     path = polygon_file(tmp_path, {"type": "FeatureCollection", "features": features}, encoding)
     # The hole's west edge is 883 m from the event.
     assert [meets(replace(FIRE, radius_m=radius_m), polygon=path) for radius_m in (0, 850, 920)] == [False, False, True]
+    assert [len(ring) for ring in Outline(path).rings()] == [5, 5]
 
 
 def test_areas_reach_across_the_antimeridian(tmp_path):
