@@ -22,7 +22,7 @@ from localevents.sources.live.channel import Channel
 from localevents.sources.live.retry import stop_if_cancelled
 from localevents.sources.live.source import Failure
 
-OUTPUT_LEVELS = ("alerts", "events", "health", "home-assistant", "status", "watches")
+OUTPUT_LEVELS = ("alerts", "events", "health", "home-assistant", "status", "trending", "watches")
 MAX_MESSAGE_BYTES = 16 << 20
 MAX_WAITING_BYTES = 128 << 20
 MESSAGE_OVERHEAD_BYTES = 1000
