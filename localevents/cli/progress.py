@@ -28,7 +28,7 @@ class ProgressBar(ExitStack):
     def show(self, stage: str, done: int, total: int, posts: int) -> None:
         if self._bar:
             if stage != self._bar.tasks[0].description:
-                self._bar.reset(self._task, description=stage, posts=posts)
+                self._bar.reset(self._task, description=stage, completed=done, total=total, posts=posts)
             self._bar.update(self._task, completed=done, total=total, posts=posts)
 
     def say(self, message: str) -> None:

@@ -158,6 +158,7 @@ def test_finding_nothing_is_explained(tmp_path):
         (["--timezone", "Amsterdam"], "Unknown time zone"),
         (["--encoding", "rot13"], "Unknown encoding"),
         (["--sensitivity", "nan"], "from 0 to 1"),
+        (["--ui"], "terminal"),
         (["nowhere.csv"], "does not exist"),
         ([__file__], "No posts in"),
     ],

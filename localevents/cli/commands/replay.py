@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,6 +10,7 @@ import typer
 
 from localevents.cli.file_options import ColumnOption, DayFirstOption, EncodingOption, ZoneOption, file_hints
 from localevents.cli.options import ConfigOption, DbOption, database_path
+from localevents.cli.terminal import require_terminal
 from localevents.records import UserError
 
 if TYPE_CHECKING:
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
+WATCHED_BATCH_SIZE = 2_000
 SWITCH_INTERVAL_S = 0.0005  # threads that mostly run outside the interpreter wait this long to get back into it
 
 
@@ -40,6 +43,7 @@ def replay(
     batch_size: Annotated[
         int, typer.Option(metavar="N", min=1, max=1_000_000, help="Posts at a time. It never changes the result.")
     ] = 32_768,
+    ui: Annotated[bool, typer.Option("--ui", help="Watch it in the terminal UI.")] = False,
 ) -> None:
     """Find the events in saved posts, and store both. No alerts are sent.
 
@@ -54,6 +58,8 @@ def replay(
     from localevents.sources.files.posts import FilePosts
     from localevents.sources.files.replay import Replay
 
+    if ui:
+        require_terminal()
     chosen = load_config(config)
     settings = chosen.detection
     if sensitivity is not None:
@@ -65,13 +71,14 @@ def replay(
     sys.setswitchinterval(SWITCH_INTERVAL_S)
     try:
         with FilePosts(files, hints, next(folder for folder in path.resolve().parents if folder.is_dir())) as posts:
-            _run(Replay(posts, batch_size), path, settings, gazetteer or chosen.gazetteer)
+            size = min(batch_size, WATCHED_BATCH_SIZE) if ui else batch_size
+            _run(Replay(posts, size), path, settings, gazetteer or chosen.gazetteer, ui)
     except KeyboardInterrupt:
         typer.echo("Interrupted. Run the same command again to carry on.", err=True)
         raise typer.Exit(130) from None
 
 
-def _run(replay: "Replay", db: Path, settings: "DetectionSettings", gazetteer: Path | None) -> None:
+def _run(replay: "Replay", db: Path, settings: "DetectionSettings", gazetteer: Path | None, ui: bool) -> None:
     from localevents.cli.compiling import announce_compiling
     from localevents.cli.progress import ProgressBar
 
@@ -80,9 +87,19 @@ def _run(replay: "Replay", db: Path, settings: "DetectionSettings", gazetteer: P
     def show_reading() -> None:
         bar.show("Reading", posts.inputs.read_bytes, posts.inputs.total_bytes, posts.count)
 
-    with ProgressBar() as bar, announce_compiling(bar.say), replay.open(db, settings, gazetteer, show_reading) as log:
-        for done in replay.append_to(log):
-            bar.show("Detecting", done, posts.count, done)
+    with ExitStack() as whole_run, ExitStack() as on_screen:
+        bar = on_screen.enter_context(ProgressBar())
+        on_screen.enter_context(announce_compiling(bar.say))
+        log = whole_run.enter_context(replay.open(db, settings, gazetteer, show_reading, warm=ui))
+        if ui:
+            from localevents.ui.running import watch_replay
+
+            on_screen.close()
+            if not watch_replay(log.reader(), str(db), replay.append_to(log), posts.count, gazetteer):
+                raise KeyboardInterrupt
+        else:
+            for done in replay.append_to(log):
+                bar.show("Detecting", done, posts.count, done)
         from localevents.sources.files.summary import describe_events, describe_posts
 
         summary = [*describe_posts(posts, replay.stored), *describe_events(log.reader(), replay.stored, settings)]

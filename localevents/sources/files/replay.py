@@ -52,9 +52,12 @@ class Replay:
         self._abandoned = False
 
     def open(
-        self, db: Path, settings: DetectionSettings, gazetteer: Path | None, on_progress: Callable[[], None]
+        self, db: Path, settings: DetectionSettings, gazetteer: Path | None, on_progress: Callable[[], None], warm: bool
     ) -> "Log":
-        """Reads the files on a thread while the engine starts. No database is made unless they all can be read."""
+        """Reads the files on a thread while the engine starts. No database is made unless they all can be read.
+
+        With `warm`, the kernels are loaded even if the reading is over before then.
+        """
         with ThreadPoolExecutor(1, "read") as pool:
             reading = pool.submit(self._read, on_progress)
             try:
@@ -69,7 +72,7 @@ class Replay:
                 if database.exists(db):
                     database.open_for_writing(db).close()  # if it is in use, say so now
                 places = load_gazetteer(gazetteer)
-                if not reading.done():
+                if warm or not reading.done():
                     Engine(settings, places).feed(_any_post())  # loads the kernels
                 reading.result()
             finally:

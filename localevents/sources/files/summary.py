@@ -1,7 +1,7 @@
 """What a replay tells the user when it ends."""
 
 from collections.abc import Iterator
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 from localevents.records import ORIGINS, SEVERITIES, Event
 from localevents.settings import DetectionSettings
@@ -9,6 +9,7 @@ from localevents.sources.files.posts import FilePosts
 from localevents.sources.files.replay import Stored
 from localevents.sources.files.tally import FileTally
 from localevents.store import queries
+from localevents.store.log import FUTURE_US
 from localevents.store.queries import Filter
 from localevents.store.reader import Reader
 from localevents.text.display import one_line
@@ -45,6 +46,8 @@ def describe_posts(posts: FilePosts, stored: Stored) -> Iterator[str]:
         located = sum(stored.located[origin] for origin in ORIGINS)
         detail = f" ({', '.join(origins)})" if origins else ""
         yield f"Located    {located:,}{detail}; {stored.accepted - located:,} have no position"
+    if stored.last and stored.last > datetime.now(UTC) + timedelta(microseconds=FUTURE_US):
+        yield "Warning    Posts dated in the future were stored, but not used to find events."
     yield from _assumptions(posts)
 
 

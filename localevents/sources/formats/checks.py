@@ -116,7 +116,7 @@ def _times(column: Column, times: TimeReader, faults: _Faults) -> pa.Array:
             elif micros[row] == UNREADABLE:
                 faults[row] = f"time is not a date and time such as 2015-03-27T08:39:26Z: {_quoted(values[row])}"
             else:
-                faults[row] = f"time is not between 1970 and 2200: {_quoted(values[row])}"
+                faults[row] = f"time is not between the years 1970 and 9998: {_quoted(values[row])}"
     return pa.Array.from_buffers(POST_SCHEMA.field("time").type, len(micros), [None, pa.py_buffer(micros)])
 
 

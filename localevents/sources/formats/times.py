@@ -19,7 +19,7 @@ DateOrder = Literal["day-first", "month-first", "year-first"]  # the last refuse
 
 SECOND = 1_000_000
 DAY = 86_400 * SECOND
-LATEST = to_micros(datetime(2200, 1, 1, tzinfo=UTC))
+LATEST = to_micros(datetime(9999, 1, 1, tzinfo=UTC))
 UNREADABLE = -(2**62)
 _SPREADSHEET_EPOCH = -25_569 * DAY
 _QUARTER_HOUR = 900 * SECOND

@@ -47,13 +47,11 @@ def test_every_form_gives_the_same_posts(read, form):
 
 @pytest.mark.parametrize("form", forms.FORMS)
 @settings(max_examples=10)
-@given(data=st.data())
-def test_a_damaged_file_gives_posts_or_a_message(read, form, data):
+@given(where=st.integers(0, 997), size=st.sampled_from([0, 1, 9, 10**6]), byte=st.sampled_from(b'"\n,]}{\xff\0'))
+def test_a_damaged_file_gives_posts_or_a_message(read, form, where, size, byte):
     content = bytearray(forms.FORMS[form](POSTS))
-    at = data.draw(st.integers(0, len(content)))
-    content[at : at + data.draw(st.sampled_from([0, 1, 9, 10**6]))] = data.draw(
-        st.sampled_from(b'"\n,]}{\xff\0')
-    ).to_bytes()
+    at = len(content) * where // 997
+    content[at : at + size] = [byte]
     with suppress(UserError):
         posts, _ = read(bytes(content))
         assert 0 < len(posts) <= len(POSTS) + 1

@@ -44,7 +44,7 @@ def test_an_object_an_array_and_lines_are_read_alike():
         (b'{"text": "a"}', "time is missing"),
         (b'{"text": "a", "time": "yesterday"}', "'yesterday'"),
         (b'{"text": "a", "time": "01/02/2015 10:00"}', "time is not a date"),
-        (b'{"text": "a", "time": "0001-01-01T00:00:00Z"}', "between 1970 and 2200"),
+        (b'{"text": "a", "time": "0001-01-01T00:00:00Z"}', "between the years 1970 and 9998"),
         (json.dumps(POST | {"lat": 91}).encode(), "lat is not between"),
         (json.dumps(POST | {"lon": -181}).encode(), "lon is not between"),
         (json.dumps(POST | {"lon": None}).encode(), "only one of lat and lon"),
@@ -76,6 +76,7 @@ def test_what_programs_commonly_write_is_understood():
     assert only(lat="52,5", lon="4.5 W")["lon"] == -4.5
     assert only(lat=float("nan"), lon=float("nan"), text="NaN")["text"] == "NaN"
     assert only(text="cut \ud83d, whole \U0001f525")["text"] == "cut \ufffd, whole \U0001f525"
+    assert only(time="2999-01-01T00:00:00Z")["time"].year == 2999
     assert only(author="")["author"] is None
     assert only(text="")["text"] == ""
 
