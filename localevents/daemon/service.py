@@ -5,11 +5,14 @@ import logging
 import time
 from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import pyarrow as pa
 from msgspec.structs import replace
 
+from localevents.columns import post_table
 from localevents.config import Config, Secret, check_secrets
 from localevents.config.schema import MQTT_SINK, POSTS_SOURCE
 from localevents.daemon import systemd
@@ -18,7 +21,8 @@ from localevents.daemon.http.app import serving
 from localevents.daemon.http.guard import Guard, listen, local_url
 from localevents.daemon.intake import Intake
 from localevents.daemon.upkeep import Upkeep
-from localevents.records import UserError
+from localevents.detect.engine import Engine
+from localevents.records import Post, UserError
 from localevents.sinks.broker import USUAL_PORT, embedded_broker
 from localevents.sinks.routing import Router
 from localevents.sinks.runner import run_sinks
@@ -82,7 +86,10 @@ async def running_daemon(config: Config, *, broker_port: int = USUAL_PORT) -> As
 @asynccontextmanager
 async def _open_intake(config: Config, path: Path) -> AsyncIterator[Intake]:
     def open_log() -> Log:
-        return Log(path, config.detection, load_gazetteer(config.gazetteer), route=Router(config).route)
+        router, gazetteer = Router(config), load_gazetteer(config.gazetteer)
+        log = Log(path, config.detection, gazetteer, route=router.route)
+        _load_kernels(Engine(config.detection, gazetteer))
+        return log
 
     intake = Intake(await asyncio.to_thread(open_log), config.detection.area)
     try:
@@ -90,6 +97,16 @@ async def _open_intake(config: Config, path: Path) -> AsyncIterator[Intake]:
     finally:
         await intake.drain()
         await intake.with_log(Log.close)
+
+
+def _load_kernels(scratch: Engine) -> None:
+    """Kernels load or compile on first use, and neither the first post nor the first alert should wait for that."""
+    now, text = datetime.now(UTC), "Huge fire in Leeds, smoke everywhere"
+    posts = [
+        Post(id=str(n), author=str(n), time=now, text=f"{text} {chr(97 + n) * 3}", lat=53.8, lon=-1.55)
+        for n in range(20)
+    ]
+    scratch.feed(post_table(posts).append_column("seq", pa.arange(1, len(posts) + 1)))
 
 
 async def _cancel(task: asyncio.Task[None]) -> None:

@@ -7,14 +7,15 @@ import time
 
 from localevents.daemon.intake import Intake
 from localevents.records import UserError
-from localevents.store.log import Log
+from localevents.store.log import SNAPSHOT_AFTER, Log
 from localevents.store.writer import WriteFailure
 
 ROUND_S = 2.0
 LIVE_S = 600  # a stream whose clock is this close to the wall's is live
 CATCH_UP_S = 300  # after a long stop, how long sources have to bring their backlog before time moves on without it
 SEEDS_S = 60
-SNAPSHOT_S = 600  # the least time between the snapshots that edits and deletions call for
+SNAPSHOT_S = 600  # the least time between the snapshots that edits, deletions and lulls call for
+IN_A_LULL = 50_000  # posts worth a snapshot when it holds up no others
 SWEEP_S = 3600
 RETRY_S = 5
 
@@ -53,10 +54,13 @@ class Upkeep:
             log.reopen()
         revised = self._sweep(now)  # first, since on a full disk it may make room
         log.writer.check_room()
+        lull = log.last_seq == self._seq
         revised |= self._tick(now)
-        if log.is_slow_to_restart or (not log.is_reproducible and now >= self._snapshot_at + SNAPSHOT_S):
-            self._snapshot_at = now
+        if log.is_reproducible and log.unsaved >= SNAPSHOT_AFTER:
             log.save()
+        elif now >= self._snapshot_at + SNAPSHOT_S and log.unsaved >= (IN_A_LULL if lull else SNAPSHOT_AFTER):
+            self._snapshot_at = now
+            log.save(IN_A_LULL)
         if now >= self._seeds_at + SEEDS_S:
             self._seeds_at = now
             log.save_seeds()

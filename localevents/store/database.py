@@ -85,6 +85,7 @@ def connect(path: Path, *, read_only: bool) -> Connection:
         "autoload_known_extensions": False,
         "python_enable_replacements": False,
         "memory_limit": MEMORY_LIMIT,
+        "wal_autocheckpoint_entries": 3000,  # small commits are slow to read back after a crash
         "temp_directory": str(beside(path, "tmp")),
     }
     try:

@@ -1,5 +1,6 @@
 """The log: posts go in, through the engine, and into the database. Replay and the daemon both use it."""
 
+import math
 import time
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
@@ -83,7 +84,7 @@ class Log:
     def _recover(self) -> None:
         connection = self.writer.settled()
         engine = Engine(self._settings, self._gazetteer)
-        self.last_seq, self._unsaved = recovery.recover(connection, self.path, engine, self._settings)
+        self.last_seq, self.unsaved = recovery.recover(connection, self.path, engine, self._settings)
         self.engine = engine
         self._seen = SeenPosts(self.writer.settled)
         self._event_rows = EventRows(connection, self._route)
@@ -119,11 +120,7 @@ class Log:
     @property
     def is_reproducible(self) -> bool:
         """Whether a restart now would be exact. An edit or an erasure ends that until the next snapshot."""
-        return self._unsaved is not None
-
-    @property
-    def is_slow_to_restart(self) -> bool:
-        return (self._unsaved or 0) >= SNAPSHOT_AFTER
+        return self.unsaved < math.inf
 
     def last_revision(self) -> int:
         """The number of the last revision that is committed."""
@@ -232,15 +229,15 @@ class Log:
             self.reopen()
         return len(erased)
 
-    def save(self) -> None:
-        """Commits all that is pending, with a snapshot if without one a restart would be slow or inexact."""
+    def save(self, worth: float | None = None) -> None:
+        """Commits all that is pending, with a snapshot if a restart would be inexact or rerun `worth` posts."""
         if self._tick:
             self._commit(Batch(), None)
         self.save_seeds()
         connection = self.writer.settled()
-        if self.is_slow_to_restart or not self.is_reproducible:
+        if self.unsaved >= (worth or SNAPSHOT_AFTER):
             write_snapshot(self.path, recovery.stamp(connection, self.engine), self.last_seq, self.engine.snapshot())
-            self._unsaved = 0
+            self.unsaved = 0
 
     def save_seeds(self) -> None:
         """Stores the Voronoi seeds, for maps, if they have moved."""
@@ -277,9 +274,9 @@ class Log:
             batch.revisions = [replace(each, event=with_edits(each.event, self._edits)) for each in batch.revisions]
         if batch.amends:
             remove_snapshot(self.path)
-            self._unsaved = None
-        elif self._unsaved is not None:
-            self._unsaved += len(batch.posts or ()) + recovery.POSTS_A_TICK * bool(batch.tick)
+            self.unsaved = math.inf
+        else:
+            self.unsaved += len(batch.posts or ()) + recovery.POSTS_A_TICK * bool(batch.tick)
         while len(self._commits) >= AWAITING_WRITER:
             self._commits.popleft().result()
 

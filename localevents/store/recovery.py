@@ -5,6 +5,7 @@ recent log warms the statistics, and the engine takes over the stored events. Ei
 """
 
 import logging
+import math
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,7 +32,7 @@ log = logging.getLogger(__name__)
 
 class Recovered(NamedTuple):
     last_seq: int
-    unsaved: int | None  # how many posts a restart would rerun, or None if it could not be exact
+    unsaved: float  # how many posts a restart would rerun; infinite if it could not be exact
 
 
 def stamp(connection: Connection, engine: Engine) -> Stamp:
@@ -54,13 +55,13 @@ def recover(connection: Connection, path: Path, engine: Engine, settings: object
         log.info("Learning again from the latest stored posts. Stored events stand, and none is sent again")
         _rerun(connection, engine, max(0, last_seq - WARMING_POSTS), last_seq, with_ticks=False)
         _adopt_events(connection, engine)
-        return Recovered(last_seq, None)
+        return Recovered(last_seq, math.inf)
     return Recovered(last_seq, _rerun(connection, engine, start, last_seq, with_ticks=True))
 
 
 def _record_run(connection: Connection, engine: Engine, settings: object, last_seq: int) -> None:
     run = (VERSION, engine.digest)
-    last = connection.execute("SELECT version, digest FROM runs ORDER BY rowid DESC LIMIT 1").fetchone()
+    [(last,)] = connection.execute("SELECT last((version, digest) ORDER BY rowid) FROM runs").fetchall()
     if last != run:
         with transaction(connection):
             written = msgspec.json.encode(settings, enc_hook=str).decode()

@@ -31,7 +31,7 @@ class Writer:
     """After one write fails, so do all that follow until it is reopened: the log must have no hole."""
 
     def __init__(self, path: Path) -> None:
-        self.path = path
+        self.path, self._folder = path, path.resolve().parent
         self.failure: WriteFailure | None = None
         self._connection: Connection | None = None
         self._thread = ThreadPoolExecutor(1, "writer")
@@ -87,7 +87,7 @@ class Writer:
             raise WriteFailure(*self.failure.args)
 
     def check_room(self, needed: int = 0) -> None:
-        disk = shutil.disk_usage(self.path.resolve().parent)
+        disk = shutil.disk_usage(self._folder)
         if disk.free < needed + min(RESERVE_BYTES, disk.total // 10):
             raise self._disk_full()
 

@@ -12,8 +12,10 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from localevents.config import Http, Secret
 from localevents.daemon.http import ingest, sql
+from localevents.daemon.http.bodies import BodyParser
 from localevents.daemon.http.guard import listen
 from localevents.records import UserError
+from localevents.sources.formats.native import parse_body
 from localevents.store import queries
 from localevents.store.database import Unavailable, beside
 from localevents.store.reader import connect
@@ -55,6 +57,14 @@ async def test_requests_share_commits_and_each_hears_of_its_own_posts(start):
         assert sorted(answer["duplicates"] for answer in answers) == [0] + [1] * 39
         assert [answer["accepted"] + answer["duplicates"] for answer in answers] == list(range(2, 42))
         assert daemon.intake.tally.commits < 40
+
+
+async def test_single_posts_that_are_parsed_together_get_their_own_results():
+    bodies = [as_lines(notes(1)), b'{"text": "no time"}', b'{"a": {}', as_lines(notes(2)), b'{"text": "\xff"}', b"{}}"]
+    parser = BodyParser()
+    together = await asyncio.gather(*map(parser.parse, bodies))
+    for parsed, alone in zip(together, map(parse_body, bodies), strict=True):
+        assert (parsed.posts, list(parsed.rejections)) == (alone.posts, list(alone.rejections))
 
 
 async def test_bodies_past_a_limit_are_refused_and_the_daemon_goes_on(start, monkeypatch):

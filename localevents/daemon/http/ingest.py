@@ -1,24 +1,21 @@
 """POST /posts and POST /forget."""
 
 import asyncio
-from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from typing import Annotated
 
 from aiohttp import web
 from msgspec import Meta, Struct
 
+from localevents.daemon.http.bodies import BodyParser
 from localevents.daemon.http.messages import Refusal, body_chunks, json_response, read_command
 from localevents.daemon.intake import Intake
-from localevents.sources.formats.native import parse_body
 from localevents.sources.formats.parsed import Parsed
 from localevents.sources.live.source import SourceState
 
 MAX_BODY_BYTES = 64 << 20
-MAX_RECORDS = 400_000
 MAX_HELD_BYTES = 96 << 20  # of all the requests that are being read or await their commit
 MAX_REQUESTS = 10_000
-PARSED_AT_ONCE_BYTES = 1 << 16  # a larger body would hold up the event loop
 
 
 class Person(Struct, forbid_unknown_fields=True):
@@ -30,7 +27,7 @@ class Ingest:
     def __init__(self, intake: Intake, state: SourceState) -> None:
         self._intake, self._state = intake, state
         self._held_bytes = self._requests = 0
-        self._parser = ThreadPoolExecutor(1, "parser")
+        self._parser = BodyParser()
 
     async def take_posts(self, request: web.Request) -> web.Response:
         body = bytearray()
@@ -41,10 +38,7 @@ class Ingest:
                     raise Refusal.busy("Too many posts are waiting. None of these was stored: send them again soon.")
                 self._held_bytes += len(chunk)
                 body += chunk
-            if len(body) <= PARSED_AT_ONCE_BYTES:
-                parsed = _parse(body)
-            else:
-                parsed = await asyncio.get_running_loop().run_in_executor(self._parser, _parse, body)
+            parsed = await self._parser.parse(bytes(body))
             # A client that hangs up must not free its share of the queue while its posts are still in it.
             delivering = asyncio.ensure_future(self._deliver(parsed, len(body)))
         except BaseException:
@@ -74,13 +68,3 @@ class Ingest:
     async def forget(self, request: web.Request) -> web.Response:
         person = await read_command(request, Person)
         return json_response({"erased": await asyncio.shield(self._intake.forget(person.author, person.source))})
-
-
-def _parse(body: bytearray) -> Parsed:
-    if body.startswith(b"\x1f\x8b"):
-        raise Refusal(415, "The body is gzipped. Say so with the header 'Content-Encoding: gzip'.")
-    # Each line or item that is no post earns a reason, so millions of tiny ones would fill the memory.
-    objects = body.count(b"{")
-    if max(objects, body.count(b"\n"), body.count(b",") - 20 * objects) > MAX_RECORDS:
-        raise Refusal(413, f"The body has over {MAX_RECORDS:,} lines or items. Send it in parts.")
-    return parse_body(bytes(body))
