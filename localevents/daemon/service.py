@@ -20,6 +20,7 @@ from localevents.daemon.health import Monitor
 from localevents.daemon.http.app import serving
 from localevents.daemon.http.guard import Guard, listen, local_url
 from localevents.daemon.intake import Intake
+from localevents.daemon.trends import publish_trending, widen_watches
 from localevents.daemon.upkeep import Upkeep
 from localevents.detect.engine import Engine
 from localevents.records import Post, UserError
@@ -59,7 +60,8 @@ async def running_daemon(config: Config, *, broker_port: int = USUAL_PORT) -> As
             parts.push_async_callback(_cancel, task)
 
         listener = parts.enter_context(listen(config.http))
-        intake = await parts.enter_async_context(_open_intake(config, database))
+        router = Router(config)
+        intake = await parts.enter_async_context(_open_intake(config, database, router))
         if not config.mqtt.url:
             url = await parts.enter_async_context(embedded_broker(broker_port))
             config = replace(config, mqtt=replace(config.mqtt, url=Secret(url)))
@@ -69,6 +71,10 @@ async def running_daemon(config: Config, *, broker_port: int = USUAL_PORT) -> As
         parts.push_async_callback(_flush, intake, monitor)
         start(Upkeep(intake.log, config.retention.days, time.time()).run(intake))
         start(systemd.feed_watchdog(intake))
+        if config.topics.trending:
+            start(publish_trending(config, intake.log))
+        if any(watch.widen for watch in config.watches):
+            start(widen_watches(config, intake.log, router.subjects))
         start(run_sources(config, intake, monitor.sources))
         await _until(lambda: stop.is_set() or _has_tried_broker(monitor), CONNECT_S)
         if stop.is_set():
@@ -84,9 +90,9 @@ async def running_daemon(config: Config, *, broker_port: int = USUAL_PORT) -> As
 
 
 @asynccontextmanager
-async def _open_intake(config: Config, path: Path) -> AsyncIterator[Intake]:
+async def _open_intake(config: Config, path: Path, router: Router) -> AsyncIterator[Intake]:
     def open_log() -> Log:
-        router, gazetteer = Router(config), load_gazetteer(config.gazetteer)
+        gazetteer = load_gazetteer(config.gazetteer)
         log = Log(path, config.detection, gazetteer, route=router.route)
         _load_kernels(Engine(config.detection, gazetteer))
         return log

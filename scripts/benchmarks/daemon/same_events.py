@@ -27,7 +27,7 @@ async def measure(stream: Path) -> dict[str, bool]:
         expected = replayed(stream, folder)
         for name, extra in {
             "the stream": [],
-            "with a post dated 2999": [misdated(lines, 1, 2999)],
+            "with posts dated 2099 and 2999": [misdated(lines, 1, 2099), misdated(lines, 1, 2999)],
             "with 500 posts dated 2004": [misdated(lines, 500, 2004)],
         }.items():
             heard.clear()
