@@ -2,8 +2,8 @@
 
 import numpy as np
 
-# Sentiment is the chance that a post is positive less the chance that it is negative.
-NEGATIVE_BELOW, POSITIVE_ABOVE = -0.2, 0.3
+# Chosen for the best macro recall on SemEval posts that were kept out of a trial fit.
+NEGATIVE_BELOW, POSITIVE_ABOVE = -0.2, 0.25
 SENTIMENT_LABELS = ("negative", "neutral", "positive")
 
 

@@ -30,7 +30,6 @@ KINDS = ("witness", "attending", "news", "broadcast", "advert", "automated", "fi
 HAPPENING_KINDS = 3  # the first three
 MEANING_SIZE = RARITY - MEANING
 
-_NEGATIVE, _POSITIVE = SENTIMENT, SENTIMENT + 2
 _JOY, _SURPRISE = EMOTIONS.index("joy"), EMOTIONS.index("surprise")
 
 
@@ -80,8 +79,7 @@ def _score(table: Table, matches: Matches, reading: Reading, sums: np.ndarray, s
         for column in range(WIDTH):
             scores[column] = table.biases[column] + table.scales[column] * np.float32(sums[column]) * share
 
-        _softmax(scores[SENTIMENT:NEGATED_SENTIMENT], scores[SENTIMENT:NEGATED_SENTIMENT])
-        reading.sentiment[post] = scores[_POSITIVE] - scores[_NEGATIVE]
+        reading.sentiment[post] = _sentiment(scores[SENTIMENT:NEGATED_SENTIMENT]) if end > first else 0
         reading.emotion[post] = _emotion(scores[EMOTION:KIND], reading.sentiment[post])
         _softmax(scores[KIND:CATEGORY], reading.kinds[post])
         _softmax(scores[CATEGORY:MEANING], reading.categories[post])
@@ -118,6 +116,15 @@ def _softmax(scores: np.ndarray, chances: np.ndarray) -> None:
         total += chances[index]
     for index in range(len(scores)):
         chances[index] /= total
+
+
+@helper
+def _sentiment(scores: np.ndarray) -> float:
+    """Which way a post leans, times how surely it is not neutral. Mixed feelings thus differ from none."""
+    negative, neutral, positive = scores[0], scores[1], scores[2]
+    lean = 2 / (1 + np.exp(3 * (negative - positive))) - 1
+    polar = 1 - 1 / (1 + np.exp(negative - neutral) + np.exp(positive - neutral))
+    return lean * polar**2
 
 
 @helper

@@ -14,7 +14,8 @@ from localevents.text.words import AFTER_PUNCTUATION, CHARACTER_PAIR, EMOJI, HAS
 
 # Where each block of a row begins. A row fills one cache line.
 SENTIMENT, NEGATED_SENTIMENT, EMOTION, KIND, CATEGORY, MEANING, RARITY, TRAITS, WIDTH = 0, 3, 6, 13, 22, 36, 60, 61, 64
-NEGATES, HEADS_COMPOUNDS = 1, 2  # traits
+NEGATES, ENDS_NEGATION, HEADS_COMPOUNDS = 1, 2, 4  # traits
+PREPOSITION_IN_PORTUGUESE, PORTUGUESE = 8, 16  # beside a word that only Portuguese has, "no" means "in the"
 RARITY_STEPS = 15  # to a power of ten
 UNKNOWN_RARITY = 8.0
 
@@ -52,13 +53,21 @@ def make_table(keys: np.ndarray, rows: np.ndarray, scales: np.ndarray, biases: n
         raise ValueError(f"a word table holds at most {_ROW_MASK} terms")
     slots = np.zeros(1 << _SLOT_BITS, np.uint64)
     _fill_slots(keys, slots)
-    return Table(slots, rows, scales, biases)
+    return Table(slots, _aligned(rows), scales, biases)
 
 
 def match(table: Table, words: Words, keys: np.ndarray) -> Matches:
     matches = Matches(np.empty(keys.shape, np.uint32), np.empty(len(keys), np.bool_), np.empty(len(keys), np.float32))
     _match(table, words, keys, matches)
     return matches
+
+
+def _aligned(rows: np.ndarray) -> np.ndarray:
+    """A copy in which no row straddles two cache lines."""
+    spare = np.empty(rows.size + WIDTH, np.int8)
+    aligned = spare[-spare.ctypes.data % WIDTH :][: rows.size].reshape(rows.shape)
+    aligned[:] = rows
+    return aligned
 
 
 @helper
@@ -102,24 +111,32 @@ def _match(table: Table, words: Words, keys: np.ndarray, matches: Matches) -> No
         rows[index, WORD] = _find(table.slots, keys[index, WORD])
         rows[index, CONTEXT] = _find(table.slots, keys[index, CONTEXT])
         rows[index, ENDING] = _find(table.slots, keys[index, ENDING]) if keys[index, ENDING] else 0
+    for index in range(len(keys)):
+        matches.rarity[index] = table.rows[rows[index, WORD], RARITY] / RARITY_STEPS
+        if rows[index, WORD] == 0 and words.flags[index] & CHARACTER_PAIR:
+            matches.rarity[index] = _chance_pair_rarity(table, keys, rows, index)
+        elif rows[index, WORD] == 0:
+            rows[index, WORD] = _compound_head(table, words.text.data, words.starts[index], words.ends[index])
     for post in range(len(words.offsets) - 1):
-        governed = 0
-        for index in range(words.offsets[post], words.offsets[post + 1]):
-            flags, row = words.flags[index], rows[index, WORD]
-            rarity = table.rows[row, RARITY] / RARITY_STEPS
-            if row == 0 and flags & CHARACTER_PAIR:
-                rarity = _chance_pair_rarity(table, keys, rows, index)
-            elif row == 0:
-                rows[index, WORD] = _compound_head(table, words.text.data, words.starts[index], words.ends[index])
-            matches.rarity[index] = rarity
-            if flags & (AFTER_PUNCTUATION | EMOJI | HASHTAG):
-                governed = 0
-            matches.negated[index] = governed > 0
-            governed -= 1
-            if flags & CHARACTER_PAIR:
-                governed = _NEGATED_PAIRS if table.rows[rows[index, CONTEXT], TRAITS] & NEGATES else governed
-            elif table.rows[row, TRAITS] & NEGATES:
-                governed = 1 if flags & HASHTAG_PART else _NEGATED_WORDS
+        _mark_negated(table, words, matches, words.offsets[post], words.offsets[post + 1])
+
+
+@helper
+def _mark_negated(table: Table, words: Words, matches: Matches, first: int, end: int) -> None:
+    """A "not" governs the next few words of its clause, and never an emoji."""
+    governed = seen = 0
+    for index in range(first, end):
+        flags = words.flags[index]
+        traits = table.rows[matches.rows[index, WORD], TRAITS] | table.rows[matches.rows[index, CONTEXT], TRAITS]
+        seen |= traits
+        if flags & (AFTER_PUNCTUATION | EMOJI | HASHTAG) or traits & ENDS_NEGATION:
+            governed = 0
+        matches.negated[index] = governed > 0
+        governed -= 1
+        if traits & NEGATES:
+            following = table.rows[matches.rows[min(index + 1, end - 1), WORD], TRAITS]
+            if not (traits & PREPOSITION_IN_PORTUGUESE and (seen | following) & PORTUGUESE):
+                governed = 1 if flags & HASHTAG_PART else _NEGATED_PAIRS if flags & CHARACTER_PAIR else _NEGATED_WORDS
 
 
 @helper

@@ -22,10 +22,9 @@ from scripts.text_models.corpus import Corpus, Labelled, load_corpus
 from scripts.text_models.lessons import Lesson
 from scripts.text_models.minilm import MiniLM
 from scripts.text_models.student import Features, bags, fit_scores
-from scripts.text_models.vocabulary import Vocabulary, build_vocabulary
+from scripts.text_models.vocabulary import Vocabulary, build_vocabulary, portuguese_words
 
-MOST_TERMS = 275_000  # 72 bytes each
-NEGATED_SHARE = -0.2  # of a word's sentiment, before what is learned of it under negation
+MOST_TERMS = 272_000  # 72 bytes each
 CATEGORY_IN_MEANING = 0.06
 
 Scores = tuple[np.ndarray, np.ndarray]  # of each term, and the biases
@@ -37,18 +36,25 @@ class Builder:
         rows = np.zeros((len(vocabulary.keys), t.WIDTH), np.int8)
         rarity = -np.log10(np.maximum(vocabulary.shares, 10**-t.UNKNOWN_RARITY))
         rows[:, t.RARITY] = np.round(rarity * t.RARITY_STEPS)
-        negators = [word.text for word in corpus.mood_words if word.label == "negator"]
-        rows[vocabulary.find(negators), t.TRAITS] |= t.NEGATES
-        rows[vocabulary.find([word.text for word in corpus.keywords]), t.TRAITS] |= t.HEADS_COMPOUNDS
+        traits = {
+            t.NEGATES: [word.text for word in corpus.mood_words if word.label == "negator"],
+            t.ENDS_NEGATION: [word.text for word in corpus.mood_words if word.label == "ends-negation"],
+            t.HEADS_COMPOUNDS: [word.text for word in corpus.keywords],
+            t.PREPOSITION_IN_PORTUGUESE: ["no"],
+            t.PORTUGUESE: portuguese_words(),
+        }
+        for trait, words in traits.items():
+            rows[vocabulary.find(words), t.TRAITS] |= trait
         rows[0, t.TRAITS] = 0
         self.table = t.make_table(vocabulary.keys, rows, np.zeros(t.WIDTH, np.float32), np.zeros(t.WIDTH, np.float32))
 
-    def features(self, lists: sparse.sparray, vector: float = 2.0, pair: float = 0.7, letters: float = 0.8) -> Features:
+    def features(self, own: np.ndarray, lists: sparse.sparray) -> Features:
+        """A term's score is the sum of its own, its letters', its word lists' and a projection of its vector."""
         vocabulary = self.vocabulary
-        own = sparse.diags_array(vocabulary.own * np.where(vocabulary.word_pairs, pair, 1.0))
-        columns = sparse.hstack([own, letters * vocabulary.letters, lists], "csr", np.float32)
+        identity = sparse.diags_array(own * np.where(vocabulary.word_pairs, 0.7, 1.0))
+        columns = sparse.hstack([identity, 0.8 * vocabulary.letters, lists], "csr", np.float32)
         columns.eliminate_zeros()
-        return Features(vector * vocabulary.vectors, columns)
+        return Features(1.3 * vocabulary.vectors, columns)
 
     def lists(self, words: list[Labelled]) -> sparse.csr_array:
         """Terms by word lists: 1 where the term is on the list."""
@@ -69,17 +75,20 @@ class Builder:
         posts = bags(self.table, lesson.texts)
         return fit_scores(posts.plain + negated * posts.negated, features, lesson.targets, lesson.weights, penalty)
 
-    def fit_sentiment(self, lesson: Lesson, features: Features, penalty: float) -> Scores:
-        """Each term is fitted twice over: as itself, and as its difference under negation."""
+    def fit_sentiment(self, lesson: Lesson, penalty: float) -> Scores:
+        """Each term is fitted twice over: as itself and under negation. The more unevenly it falls among the classes,
+        the more freely it learns (Wang and Manning's naive Bayes features)."""
         posts = bags(self.table, lesson.texts)
+        counts = (posts.plain > 0).T @ (lesson.targets * lesson.weights[:, None])
+        lean = np.ptp(np.log(counts / (counts.sum(axis=0) / counts.sum()) + 10), axis=1)
+        features = self.features(0.5 + 0.7 * lean, self.mood_lists())
         both = Features(
             np.vstack([features.dense, np.zeros_like(features.dense)]),
             sparse.block_diag([features.sparse, features.sparse], "csr"),
         )
-        design = sparse.hstack([posts.plain + NEGATED_SHARE * posts.negated, posts.negated], "csr")
+        design = sparse.hstack([posts.plain, posts.negated], "csr")
         scores, biases = fit_scores(design, both, lesson.targets, lesson.weights, penalty)
-        plain, difference = np.split(scores, 2)
-        return np.hstack([plain, NEGATED_SHARE * plain + difference]), np.r_[biases, np.zeros_like(biases)]
+        return np.hstack(np.split(scores, 2)), np.r_[biases, np.zeros_like(biases)]
 
     def meaning(self, categories: np.ndarray) -> Scores:
         """The main directions in which posts differ, by their words' vectors and category scores."""
@@ -96,7 +105,8 @@ class Builder:
         scales[: t.RARITY] = np.abs(scores).max(axis=0) / 127
         scales[t.SENTIMENT : t.EMOTION] = scales[t.SENTIMENT : t.EMOTION].max()  # summed together, so scaled alike
         rows[:, : t.RARITY] = np.round(scores / scales[: t.RARITY])
-        strength = np.where(self.vocabulary.word_pairs, np.abs(scores[:, : t.MEANING]).sum(axis=1), np.inf)
+        optional = self.vocabulary.word_pairs & (rows[:, t.TRAITS] == 0)
+        strength = np.where(optional, np.abs(scores[:, : t.MEANING]).sum(axis=1), np.inf)
         kept = np.sort(np.argsort(-strength, kind="stable")[:MOST_TERMS])
         return {"keys": self.vocabulary.keys[kept], "rows": rows[kept], "scales": scales, "biases": biases}
 
@@ -111,12 +121,13 @@ def make_builder(corpus: Corpus, minilm: MiniLM) -> Builder:
 
 def build(corpus: Corpus, minilm: MiniLM) -> dict[str, np.ndarray]:
     builder = make_builder(corpus, minilm)
-    moods, topics = builder.features(builder.mood_lists()), builder.features(builder.lists(corpus.keywords))
+    moods = builder.features(builder.vocabulary.own, builder.mood_lists())
+    topics = builder.features(builder.vocabulary.own, 2 * builder.lists(corpus.keywords))
     kinds_lesson = lessons.kinds_lesson(corpus, minilm)
-    sentiment = builder.fit_sentiment(lessons.sentiment_lesson(corpus, minilm), moods, penalty=1.0)
+    sentiment = builder.fit_sentiment(lessons.sentiment_lesson(corpus, minilm), penalty=1.5)
     emotions = builder.fit(lessons.emotions_lesson(corpus, minilm), moods, penalty=0.2, negated=0.0)
-    kinds = builder.fit(kinds_lesson, topics, penalty=0.15)
-    categories = builder.fit(lessons.categories_lesson(corpus, minilm, kinds_lesson), topics, penalty=0.15)
+    kinds = builder.fit(kinds_lesson, topics, penalty=0.12)
+    categories = builder.fit(lessons.categories_lesson(corpus, minilm, kinds_lesson), topics, penalty=0.1)
     return builder.pack([sentiment, emotions, kinds, categories, builder.meaning(categories[0])])
 
 

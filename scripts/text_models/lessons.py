@@ -1,5 +1,6 @@
 """What each model learns from: labelled texts, and others that a teacher on MiniLM's sentence vectors labels."""
 
+import random
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -15,6 +16,15 @@ from scripts.text_models.minilm import MiniLM
 SENTIMENT_OF_EMOTION = {
     "fear": "negative", "anger": "negative", "sadness": "negative", "disgust": "negative", "joy": "positive",
 }  # fmt: skip
+CROWDS = ("concert", "sport", "gathering")
+KINDS_OF_CROWD_WORD = {"attending": 0.6, "news": 0.05, "broadcast": 0.1, "advert": 0.1, "routine": 0.05, "chatter": 0.1}
+KINDS_OF_INCIDENT_WORD = {"witness": 0.45, "news": 0.25, "automated": 0.05, "figurative": 0.13, "chatter": 0.12}
+CATEGORY_ODDS = {
+    "gathering": 5,
+    "concert": 2,
+    "sport": 2,
+    "other": 1.5,
+}  # of a happening whose posts don't say what it is
 EMBEDDED_SEMEVAL, EMBEDDED_UMSAB = 6000, 4000
 
 
@@ -62,11 +72,31 @@ def kinds_lesson(corpus: Corpus, minilm: MiniLM) -> Lesson:
         minilm, written, crises, _uneventful(unrelated), _uneventful(streams._replace(weights=streams.weights * dull))
     )
     unrelated = _uneventful(second.teach(corpus.unrelated, 0.2))
-    return join(written, crises, unrelated, second.teach(corpus.streams, 0.15))
+    decorated = written._replace(texts=_decorated(written.texts))
+    return join(written, decorated, _keyword_kinds(corpus), crises, unrelated, second.teach(corpus.streams, 0.3))
+
+
+def _decorated(texts: list[str]) -> list[str]:
+    """Written posts have no links or mentions, which would otherwise come to mean that nothing is happening."""
+    choose = random.Random(0).choice
+    return [
+        choose(["", "", "@a "]) + text + choose(["", " http://a.b/c", " http://a.b/c", " @a", "!"]) for text in texts
+    ]
+
+
+def _keyword_kinds(corpus: Corpus) -> Lesson:
+    mixtures = [KINDS_OF_CROWD_WORD if word.label in CROWDS else KINDS_OF_INCIDENT_WORD for word in corpus.keywords]
+    targets = np.array([[mixture.get(kind, 0) for kind in KINDS] for mixture in mixtures])
+    return Lesson([word.text for word in corpus.keywords], targets, np.full(len(targets), 0.4))
 
 
 def _uneventful(lesson: Lesson) -> Lesson:
-    targets = lesson.targets * (np.arange(len(KINDS)) >= HAPPENING_KINDS)
+    return _reweighted(lesson, np.arange(len(KINDS)) >= HAPPENING_KINDS)
+
+
+def _reweighted(lesson: Lesson, odds: np.ndarray) -> Lesson:
+    """Corrects a teacher's guesses by what else is known of the texts."""
+    targets = lesson.targets * odds
     return lesson._replace(targets=targets / targets.sum(1, keepdims=True))
 
 
@@ -75,16 +105,19 @@ def category_teacher(corpus: Corpus, minilm: MiniLM) -> tuple[Teacher, Lesson]:
         return labelled([Labelled(post.text, post.category or "") for post in posts], CATEGORIES, weight, balance=0.5)
 
     known = join(
-        by_category(corpus.posts, 1.0), by_category(corpus.crises, 0.03), labelled(corpus.keywords, CATEGORIES, 0.5)
+        by_category(corpus.posts, 1.0), by_category(corpus.crises, 0.015), labelled(corpus.keywords, CATEGORIES, 0.5)
     )
     return Teacher(minilm, known), known
 
 
 def categories_lesson(corpus: Corpus, minilm: MiniLM, kinds: Lesson) -> Lesson:
-    """An unlabelled post counts as far as something is happening in it."""
+    """Where nothing is happening the target is the prior, so that everyday words come to favour no category."""
     teacher, known = category_teacher(corpus, minilm)
     happening = kinds.targets[-len(corpus.streams) :, :HAPPENING_KINDS].sum(1)
-    return join(known, teacher.teach(corpus.streams, 0.01 + 0.3 * happening))
+    taught = teacher.teach(corpus.streams, 0.04 + 0.3 * happening)
+    prior = np.array([CATEGORY_ODDS.get(category, 1) for category in CATEGORIES])
+    trust = np.sqrt(happening)[:, None]
+    return join(known, taught._replace(targets=trust * taught.targets + (1 - trust) * prior / prior.sum()))
 
 
 def sentiment_lesson(corpus: Corpus, minilm: MiniLM) -> Lesson:
@@ -117,6 +150,8 @@ def emotions_lesson(corpus: Corpus, minilm: MiniLM) -> Lesson:
     rated = corpus.semeval[:EMBEDDED_SEMEVAL] + corpus.umsab[:EMBEDDED_UMSAB]
     calm = labelled([Labelled(post.text, "none") for post in rated if post.label == "neutral"], EMOTIONS, 0.1)
     glad = labelled([Labelled(post.text, "joy") for post in rated if post.label == "positive"], EMOTIONS, 0.04)
-    teacher = Teacher(minilm, written, calm, glad)
+    upset = Teacher(minilm, written, calm, glad).teach([post.text for post in rated if post.label == "negative"], 0.08)
+    upset = _reweighted(upset, np.array([{"none": 0.12, "joy": 0.0}.get(emotion, 1.0) for emotion in EMOTIONS]))
+    teacher = Teacher(minilm, written, calm, glad, upset)
     unlabelled = corpus.streams + [post.text for post in corpus.posts + corpus.crises]
-    return join(written._replace(weights=2 * written.weights), calm, glad, teacher.teach(unlabelled, 0.05))
+    return join(written._replace(weights=2 * written.weights), calm, glad, upset, teacher.teach(unlabelled, 0.05))

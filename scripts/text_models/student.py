@@ -13,6 +13,7 @@ from localevents.text.terms import WORD, term_keys
 from localevents.text.words import split_words
 
 STEPS = 60
+CURVATURE = 0.1  # of the loss at a typical post
 
 
 class Bags(NamedTuple):
@@ -57,19 +58,30 @@ def fit_scores(
     posts, used = posts[:, used_terms], features.take(used_terms)
     used_columns = np.unique(used.sparse.indices)
     columns = used.sparse[:, used_columns]
-    sizes = [1, used.dense.shape[1], len(used_columns)]
-    parameters = torch.zeros(sum(sizes), targets.shape[1], requires_grad=True)
-    biases, dense, rest = np.split(parameters.detach().numpy(), np.cumsum(sizes)[:-1])
-    targets, weights = targets.astype(np.float32), weights.astype(np.float32)[:, None]
+    targets, weights = targets.astype(np.float32), weights.astype(np.float32)
+    usual = weights @ posts / weights.sum()  # centring on the usual post keeps the biases apart from common words
+
+    # The optimiser moves in units of each weight's curvature, or common words would hold back rare ones.
+    mass = CURVATURE * (weights @ posts.power(2))
+    curvatures = [[CURVATURE * weights.sum()], mass @ used.dense**2 + penalty, mass @ columns.power(2) + penalty]
+    units = np.concatenate(curvatures, dtype=np.float32)[:, None] ** -0.5
+    parameters = torch.zeros(len(units), targets.shape[1], requires_grad=True)
+
+    def unpack() -> list[np.ndarray]:
+        return np.split(parameters.detach().numpy() * units, [1, 1 + used.dense.shape[1]])
 
     def loss() -> float:
-        logs = log_softmax(posts @ (used.dense @ dense + columns @ rest) + biases, axis=1)
-        errors = weights * (np.exp(logs) - targets)
-        by_term = posts.T @ errors
+        biases, dense, rest = unpack()
+        scores = used.dense @ dense + columns @ rest
+        logs = log_softmax(posts @ scores - usual @ scores + biases, axis=1)
+        errors = weights[:, None] * (np.exp(logs) - targets)
+        by_term = posts.T @ errors - np.outer(usual, errors.sum(0))
         gradient = [errors.sum(0), used.dense.T @ by_term + penalty * dense, columns.T @ by_term + penalty * rest]
-        parameters.grad = torch.from_numpy(np.vstack(gradient))
+        parameters.grad = torch.from_numpy(np.vstack(gradient) * units)
         size = np.vdot(dense, dense) + np.vdot(rest, rest)
-        return float(penalty / 2 * size - (weights * targets * logs).sum(dtype=np.float64))
+        return float(penalty / 2 * size - (weights[:, None] * targets * logs).sum(dtype=np.float64))
 
     torch.optim.LBFGS([parameters], max_iter=STEPS, history_size=6, line_search_fn="strong_wolfe").step(loss)
-    return features.dense @ dense + features.sparse[:, used_columns] @ rest, biases[0].copy()
+    biases, dense, rest = unpack()
+    scores = features.dense @ dense + features.sparse[:, used_columns] @ rest
+    return scores, biases[0] - usual @ scores[used_terms]

@@ -25,7 +25,7 @@ WORDS_BY_LANGUAGE = {
 SPECIAL_SHARES = {terms.ANY_NUMBER: 1e-3}
 EMOJI_SHARE = 1e-5
 HALF_WEIGHT_SHARE = 1e-3  # a word this common counts half in a post's vector (Arora et al.'s smooth inverse frequency)
-FEWEST_USES, FEWEST_PAIR_USES = 3, 4
+FEWEST_USES = 3
 
 
 @dataclass
@@ -35,14 +35,18 @@ class Vocabulary:
     keys: np.ndarray
     shares: np.ndarray  # of all words, in the term's most common language; 0 if unknown
     vectors: np.ndarray  # centred, and shrunk for common words
-    own: np.ndarray  # whether the term may learn a score of its own; names may not
+    own: np.ndarray  # whether the term may learn what is happening by itself; names may not
     letters: sparse.csr_array  # runs of letters, through which "evacuation" learns from "evacuated"
     word_pairs: np.ndarray  # whether the term is two words
 
     def find(self, texts: list[str]) -> np.ndarray:
-        """The entry of each text that is one known word, and otherwise 0."""
+        """The entry of each text that is one known word or pair of words, and otherwise 0."""
         entry = dict(zip(self.keys.tolist(), range(len(self.keys)), strict=True))
-        return np.array([entry.get(keys[0], 0) if len(keys) == 1 else 0 for keys in _hashes(texts)])
+        words = w.split_words(pa.array(texts))
+        last, lengths = words.offsets[1:] - 1, np.diff(words.offsets)
+        keys = terms.term_keys(words)[last, np.where(lengths == 1, terms.WORD, terms.CONTEXT)]
+        whole = (lengths == 1) | ((lengths == 2) & (words.flags[last] & w.CHARACTER_PAIR == 0))
+        return np.array([entry.get(key, 0) for key in keys.tolist()]) * whole
 
 
 def build_vocabulary(written: list[str], collected: list[str], minilm: MiniLM) -> Vocabulary:
@@ -63,7 +67,7 @@ def build_vocabulary(written: list[str], collected: list[str], minilm: MiniLM) -
         written_uses = np.bincount(inverse, is_written[indexes])
         for key, index, used, used_in_written in zip(found.tolist(), indexes[first], uses, written_uses, strict=True):
             if column == terms.CONTEXT and not characters[index]:
-                if used + used_in_written >= FEWEST_PAIR_USES:
+                if used + used_in_written >= FEWEST_USES:
                     word_pairs.add(key)
             elif key in sources or used >= FEWEST_USES or used_in_written:
                 learners.add(key)
@@ -83,6 +87,21 @@ def build_vocabulary(written: list[str], collected: list[str], minilm: MiniLM) -
         letters=_letter_runs(spellings, np.isin(np.array(order, np.uint64), keys[names, terms.WORD])),
         word_pairs=np.arange(len(order)) > len(by_frequency),
     )
+
+
+def portuguese_words() -> list[str]:
+    """Words that are far more common in Portuguese than in English or Spanish, with or without their accents."""
+    shares: dict[str, Counter[int]] = {language: Counter() for language in ("pt", "en", "es")}
+    for language, counter in shares.items():
+        listed = wordfreq.top_n_list(language, WORDS_BY_LANGUAGE[language])
+        for word, keys in zip(listed, _hashes(listed), strict=True):
+            counter.update(dict.fromkeys(keys, wordfreq.get_frequency_dict(language)[word]))
+    listed = [word for word in wordfreq.top_n_list("pt", 10_000) if word.isalpha()]
+    return [
+        word
+        for word, keys in zip(listed, _hashes(listed), strict=True)
+        if shares["pt"][keys[0]] > 20 * max(shares["en"][keys[0]], shares["es"][keys[0]], 1e-6)
+    ]
 
 
 def _hashes(texts: list[str]) -> Iterator[list[int]]:
