@@ -12,13 +12,14 @@ from localevents.geo.names import (
     BLOCKED,
     NAME,
     STEM,
+    STREET_NAME,
     crossing_key,
     entries_of,
     in_order,
     index,
     keys_of,
 )
-from localevents.geo.places import KINDS, NOWHERE, PLACE
+from localevents.geo.places import KINDS, NOWHERE, PLACE, STREET
 
 ALLOW, BLOCK = "allow", "block"
 
@@ -67,6 +68,7 @@ def with_additions(base: Gazetteer, additions: pa.Table) -> Gazetteer:
 def _own_entries(own: pa.Table, places: np.ndarray, first: int, prefixes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     fame = np.array([_FAME.get(kind, _STREET_FAME) for kind in KINDS])[places["kind"]]
     fame = np.maximum(fame, np.log10(1 + places["population"]) + 1)
+    fame += 0.1 * (places["kind"] == STREET) * np.log10(places["radius_m"] / 300)  # of two stretches, the longer
     fame[own["rule"].is_valid().to_numpy(zero_copy_only=False)] = _ADDED_FAME
     named, stemmed, crossings = (_owners(own[column]) for column in ("spellings", "stems", "streets"))
     streets = (first + crossings - pc.list_flatten(own["streets"]).to_numpy()).reshape(-1, 2)
@@ -74,7 +76,7 @@ def _own_entries(own: pa.Table, places: np.ndarray, first: int, prefixes: np.nda
     _key_crossings(streets, crossing_keys)
     keys = [keys_of(pc.list_flatten(own[column]), prefixes) for column in ("spellings", "stems")]
     entries = [
-        entries_of(first + named, fame[named], NAME),
+        entries_of(first + named, fame[named], np.where(places["kind"][named] == STREET, STREET_NAME, NAME)),
         entries_of(first + stemmed, _STEM_FAME, STEM),
         entries_of(first + crossings, fame[crossings], NAME),
     ]

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from localevents.geo.choice import is_named
 from localevents.geo.geotagger import NO_ORIGIN, Geotagger
-from localevents.geo.mentions import CHECKED_IN, IN_TAG
+from localevents.geo.mentions import CHECKED_IN, CHOSEN, IN_TAG
 from localevents.geo.places import Kind, within
 from localevents.records import EMOTIONS, ORIGINS, Emotion, Origin
 from localevents.text.mood import sentiment_label
@@ -42,6 +42,11 @@ class Annotation(Struct, frozen=True):
     origin: Origin | None
 
 
+def _is_listed(mention: np.void) -> bool:
+    """Part of a hashtag counts only if it places the post, since most are slogans such as #FreeTibet."""
+    return bool(mention["traits"] & CHOSEN or (is_named(mention) and not mention["traits"] & IN_TAG))
+
+
 def annotate(geotagger: Geotagger, posts: pa.Table, clock: np.ndarray) -> Iterator[Annotation]:
     """The geotagger learns from each post, as it does in a stream."""
     reading = read(posts["text"])
@@ -50,11 +55,9 @@ def annotate(geotagger: Geotagger, posts: pa.Table, clock: np.ndarray) -> Iterat
     for post, (sentiment, origin) in enumerate(zip(reading.sentiment.tolist(), positions.origin.tolist(), strict=True)):
         latitude, longitude, precision_m = (float(column[post]) for column in positions[:3])
         places = []
-        for mention in filter(is_named, mentions[offsets[post] : offsets[post + 1]]):
+        for mention in filter(_is_listed, mentions[offsets[post] : offsets[post + 1]]):
             row = geotagger.gazetteer.places[mention["place"]]
             is_here = origin != NO_ORIGIN and within(row, latitude, longitude, _AT_HAND_M)
-            if mention["traits"] & IN_TAG and not is_here:
-                continue  # a slogan such as #FreeTibet
             place = geotagger.gazetteer.place(mention["place"])
             text = reading.words.text.data[mention["start"] : mention["end"]].tobytes().decode().removeprefix("#")
             if "." in text and reading.words.text.data[mention["end"] :][:1].tobytes() == b"." and text[-2] == ".":

@@ -3,10 +3,21 @@
 import numpy as np
 
 from localevents.compiled import helper
-from localevents.geo.mentions import BESIDE_HAPPENING, CHECKED_IN, IN_TAG, PASSED, POINTED_AT, QUALIFIES
+from localevents.geo.mentions import (
+    AT_VENUE,
+    BESIDE_HAPPENING,
+    CHECKED_IN,
+    COMPOUND,
+    IN_TAG,
+    PASSED,
+    POINTED_AT,
+    QUALIFIED,
+    QUALIFIES,
+)
 from localevents.geo.places import AREA, COUNTRY, NOWHERE, STATE, STATION, TOWN, inside, near, within
 
 REPORT = 0.4  # a post that sounds more than this like something happening
+_FAINT_REPORT = 0.15
 _SURE_ODDS = 1.0
 SURE_LEAD = 0.3
 _FAR_M = 100_000.0
@@ -51,15 +62,28 @@ def subject(places: np.ndarray, mentions: np.ndarray, happening: float) -> int:
 def _claim(places: np.ndarray, mention: np.void, happening: float) -> float:
     """0 for a mention that should place no post. A report needs less proof than chatter."""
     traits = mention["traits"]
-    if mention["place"] == NOWHERE or mention["odds"] + 2 * (happening - REPORT) < _SURE_ODDS - 0.5:
+    if mention["place"] == NOWHERE or mention["lead"] < SURE_LEAD:
         return 0.0
-    if mention["lead"] < SURE_LEAD or (traits & PASSED and happening < REPORT):
+    kind, is_report = places[mention["place"]]["kind"], happening > REPORT
+    if mention["odds"] + (happening - REPORT) + (is_report and traits & AT_VENUE != 0) < _SURE_ODDS - 0.5:
         return 0.0
-    kind = places[mention["place"]]["kind"]
-    claim = 3.0 + 0.1 * min(mention["odds"], 3.0) - (1.0 if kind <= COUNTRY else 0.5 if kind == STATE else 0.0)
+    if not is_report and not _is_set_there(mention, kind, happening):
+        return 0.0
+    claim = 3.0 + 0.3 * min(mention["odds"], 2.5) - (1.0 if kind <= COUNTRY else 0.3 if kind == STATE else 0.0)
     if traits & (POINTED_AT | CHECKED_IN | BESIDE_HAPPENING):
-        return claim + 1.2
+        return claim + (1.2 if mention["odds"] > _SURE_ODDS else 0.0)
     return claim - (1.5 if traits & PASSED else 0.6 if traits & (IN_TAG | QUALIFIES) else 0.0)
+
+
+@helper
+def _is_set_there(mention: np.void, kind: int, happening: float) -> bool:
+    """Whether a post that reports nothing is set at a place it names. "I love Paris" and "Boston Market" are not."""
+    traits = mention["traits"]
+    if traits & PASSED or (traits & COMPOUND and not traits & (AT_VENUE | QUALIFIED)):
+        return False
+    if traits & (QUALIFIED | BESIDE_HAPPENING) or (kind > STATE and (kind >= STATION or mention["nearness"] >= 1.5)):
+        return True
+    return happening > _FAINT_REPORT or (kind != STATE and traits & (POINTED_AT | CHECKED_IN | AT_VENUE) != 0)
 
 
 @helper
@@ -69,7 +93,10 @@ def _is_finer(places: np.ndarray, mentions: np.ndarray, at: int, chosen: int) ->
         return False
     if inside(places, place, outer):
         return True
-    return places[place]["kind"] > places[outer]["kind"] >= TOWN and near(places[place], places[outer], 10_000.0)
+    is_smaller = (
+        places[place]["kind"] > places[outer]["kind"] >= TOWN and places[place]["radius_m"] < places[outer]["radius_m"]
+    )
+    return is_smaller and near(places[place], places[outer], places[outer]["radius_m"])
 
 
 @helper

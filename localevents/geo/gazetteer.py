@@ -100,7 +100,7 @@ class Gazetteer:
         if radius_m > max(_WIDEST_IN_ANY_TOWN_M, 2 * place["radius_m"]):
             return self._region_of(town, radius_m)
         for part, widest in ((landmark, _WIDEST_AT_LANDMARK_M), (district, _WIDEST_IN_DISTRICT_M)):
-            if part != NOWHERE and radius_m <= max(widest, self.places["radius_m"][part]):
+            if part != NOWHERE and radius_m <= max(widest, 1.1 * self.places["radius_m"][part]):
                 stands_alone = name in self.label(part) or "Airport" in self.label(part)
                 return self.label(part) if stands_alone else f"{self.label(part)}, {name}"
         if district != NOWHERE or within(place, latitude, longitude, 0.2 * place["radius_m"]):
@@ -125,6 +125,6 @@ class Gazetteer:
             kind, size = self.places["kind"][row], self.places["radius_m"][row]
             if size > 4 * radius_m:
                 break
-            if kind == COUNTRY or size >= radius_m * (0.4 if kind == STATE else 1):
+            if kind == COUNTRY or size >= radius_m * (0.4 if kind == STATE else 0.75):
                 return self.label(row)
         return f"around {self.label(town)}"

@@ -12,7 +12,7 @@ from localevents.geo.choice import REPORT, is_elsewhere, is_local, is_named, sub
 from localevents.geo.gazetteer import Gazetteer
 from localevents.geo.lexicon import shipped_lexicon
 from localevents.geo.memory import Memory, count_tagged, empty_memory, holds, note_position, slot
-from localevents.geo.mentions import CHECKED_IN, NOT_WORDS, find_mentions
+from localevents.geo.mentions import CHECKED_IN, CHOSEN, NOT_WORDS, find_mentions
 from localevents.geo.names import Names
 from localevents.geo.places import COUNTY, NOWHERE, STATE, TOWN, inside, within
 from localevents.geo.recogniser import Network, recognise, shipped_network
@@ -106,8 +106,8 @@ class Geotagger:
         learn: bool,
     ) -> Located:
         places, names, lexicon, words = self.gazetteer.places, self.gazetteer.names, shipped_lexicon(), reading.words
-        mentions, offsets = find_mentions(places, names, lexicon, words, reading.rarity)
-        recognise(self._network, places, names, lexicon, words, reading.rarity, mentions, offsets)
+        mentions, offsets = find_mentions(names, lexicon, words, reading.rarity)
+        recognise(self._network, places, names, lexicon, words, reading.rarity, reading.happening, mentions, offsets)
         batch = _Batch(reading.rarity, reading.happening, authors, reading.fingerprint, np.array(clock, np.int64))
         scratch = _Scratch(
             np.empty(MOST_CANDIDATES), np.empty(MOST_TELLING_WORDS, np.uint64), np.empty(MOST_SPOTS, SPOT_NAME)
@@ -268,8 +268,11 @@ def _place_by_name(
             return False
     if is_local(place):
         _put(positions, post, place, TEXT)
+        mention["traits"] |= CHOSEN
+        for word in range(mention["first"], mention["last"]):
+            positions.in_place_name[word] = True
     is_sure = mention["odds"] > _BEYOND_DOUBT and (
-        mention["support"] > _BEYOND_DOUBT or mention["lead"] > _BEYOND_DOUBT
+        mention["lead"] > (_BEYOND_DOUBT / 2 if mention["support"] > 0 else _BEYOND_DOUBT)
     )
     if learn and is_sure and place["kind"] >= COUNTY:
         note_topic(memory.topics, context, row, row)

@@ -21,11 +21,11 @@ WORD = np.dtype(
 
 CUES = (
     "locative", "preposition", "travel", "direction", "determiner", "conjunction", "title",
-    "settlement", "street", "street_before", "possessive", "happening", "sympathy",
+    "settlement", "street", "street_before", "possessive", "happening", "organisation", "venue", "sympathy",
 )  # fmt: skip
 (
     LOCATIVE, PREPOSITION, TRAVEL, DIRECTION, DETERMINER, CONJUNCTION, TITLE,
-    SETTLEMENT, STREET_AFTER, STREET_BEFORE, POSSESSIVE, HAPPENING, SYMPATHY,
+    SETTLEMENT, STREET_AFTER, STREET_BEFORE, POSSESSIVE, HAPPENING, ORGANISATION, VENUE_AFTER, SYMPATHY,
 ) = (1 << bit for bit in range(len(CUES)))  # fmt: skip
 
 

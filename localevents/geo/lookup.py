@@ -32,7 +32,7 @@ def weigh(gazetteer: Gazetteer, name: str, area: Area | None) -> tuple[list[Weig
     """The candidates for "Paris" or "Paris, Texas", best first, and the lead of the best over its rivals elsewhere."""
     places, names, words = gazetteer.places, gazetteer.names, split_words(pa.array([name]))
     rare = np.full(len(words.hashes), 8, np.float32)
-    mentions, _ = find_mentions(places, names, shipped_lexicon(), words, rare)
+    mentions, _ = find_mentions(names, shipped_lexicon(), words, rare)
     if not len(mentions) or (mentions["last"] - mentions["first"]).sum() < len(words.hashes):
         return [], 0.0
     mentions["odds"], mentions["traits"] = 1, QUALIFIED

@@ -5,14 +5,23 @@ import numpy as np
 from localevents.columns import FNV_BASIS, mix
 from localevents.compiled import helper, kernel
 from localevents.geo.lexicon import CONJUNCTION, HAPPENING, LOCATIVE, SYMPATHY, about
-from localevents.geo.names import ALLOWED, BLOCKED, LONGEST_NAME, Names, continues, crossing_key, find
-from localevents.geo.places import STREET
+from localevents.geo.names import (
+    ALLOWED,
+    BLOCKED,
+    LONGEST_NAME,
+    QUALIFIER,
+    STREET_NAME,
+    Names,
+    crossing_key,
+    find,
+    may_begin,
+)
 from localevents.text.characters import absorb
 from localevents.text.words import (
     AFTER_COMMA,
     AFTER_PUNCTUATION,
+    ALL_CAPS,
     CAPITALISED,
-    CHARACTER_PAIR,
     EMOJI,
     HASHTAG,
     HASHTAG_PART,
@@ -32,10 +41,12 @@ MENTION_FOUND = np.dtype(
         ("low", np.int32),  # entries of the name index
         ("high", np.int32),
         ("traits", np.int32),
+        ("rarity", np.float32),  # of its rarest word
         ("odds", np.float32),  # log odds that it names a place here
         ("place", np.int32),  # the likeliest one
         ("lead", np.float32),  # by how much it beats the best place of that name elsewhere
         ("support", np.float32),  # from the post's other names
+        ("nearness", np.float32),  # to where the post, its author, the user or the feed is
     ]
 )
 (
@@ -46,28 +57,31 @@ MENTION_FOUND = np.dtype(
     POINTED_AT,  # "in Paris"
     PASSED,  # "from Paris", or a dateline
     CHECKED_IN,  # "@ Paris"
-) = (1 << bit for bit in range(7))
+    COMPOUND,  # "Paris Baguette"
+    AT_VENUE,  # "Paris hospital", "Paris police", "Paris fire"
+    BEFORE_COMMA,
+    CHOSEN,  # the post is placed by it
+) = (1 << bit for bit in range(11))
 
 NOT_WORDS = MENTION | LINK | EMOJI
+CASELESS = 0xD6  # in UTF-8, Hebrew and all later scripts begin with this byte or a higher one
 MOST_MENTIONS = 24  # in one post
-_EVERYDAY_RARITY = 4.3
-_MOST_STREETS = 12
+_EVERYDAY_RARITY, _EVERYDAY_CAPITALISED_RARITY = 4.3, 2.8
+_PLACE_LIKE = 80  # of 255
+_MOST_STREETS = 32
 _LONGEST_TAG = 32
 _LONGEST_ABBREVIATION = 3
 
 
-def find_mentions(
-    places: np.ndarray, names: Names, lexicon: Names, words: Words, rarity: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+def find_mentions(names: Names, lexicon: Names, words: Words, rarity: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Every possible mention. Post i has those from `offsets[i]` to `offsets[i + 1]`."""
     mentions, offsets = np.empty(len(words.hashes), MENTION_FOUND), np.zeros(len(words.offsets), np.int32)
-    _find(places, names, lexicon, words, rarity, mentions, offsets)
+    _find(names, lexicon, words, rarity, mentions, offsets)
     return mentions[: offsets[-1]], offsets
 
 
 @kernel
 def _find(
-    places: np.ndarray,
     names: Names,
     lexicon: Names,
     words: Words,
@@ -80,22 +94,29 @@ def _find(
         at, end = int(words.offsets[post]), int(words.offsets[post + 1])
         named_until = -1
         while at < end and count - offsets[post] < MOST_MENTIONS:
-            flags = words.flags[at]
+            flags, key, last = words.flags[at], words.hashes[at], at + 1
+            if flags & NOT_WORDS or not (flags & HASHTAG or may_begin(names.prefixes, key)):
+                at += 1
+                continue
             start, stop, traits = int(words.starts[at]), 0, IN_TAG if flags & HASHTAG_PART else 0
-            last, low, high = _longest(names, words, at, end)
-            if low < high and places[names.entries[low]["place"]]["kind"] >= STREET:
-                last, low, high = _with_crossing(places, names, lexicon, words, last, end, low, high)
-            if low == high and flags & HASHTAG:
+            if last < end and may_begin(names.prefixes, mix(key, words.hashes[last])):
+                last, low, high = _longest(names, words, at, end)
+            else:
+                low, high = (0, 0) if flags & NUMBER else find(names, key)
+            if low < high and max(names.entries[low]["form"], names.entries[high - 1]["form"]) >= STREET_NAME:
+                last, low, high = _with_crossing(names, lexicon, words, last, end, low, high)
+            if low == high and flags & HASHTAG and not about(lexicon, words.hashes[at])["cues"]:
                 low, high, start, stop = _beside_happening(names, lexicon, words, at)
                 traits = IN_TAG | BESIDE_HAPPENING
             if low == high:
                 at += 1
                 continue
             form = names.entries[low]["form"]
-            plain = last == at + 1 and not flags & (CAPITALISED | HASHTAG | CHARACTER_PAIR)
-            if plain and rarity[at] < _EVERYDAY_RARITY and at != named_until and form != ALLOWED:
-                before_comma = last < end and words.flags[last] & AFTER_COMMA
-                if not before_comma and about(lexicon, words.hashes[at])["place"] < 80:
+            if last == at + 1 and at != named_until and form != ALLOWED and not flags & (HASHTAG | HASHTAG_PART):
+                is_everyday = rarity[at] < (_EVERYDAY_CAPITALISED_RARITY if flags & CAPITALISED else _EVERYDAY_RARITY)
+                is_everyday &= words.text.data[start] < CASELESS and not flags & ALL_CAPS
+                is_everyday &= last == end or not words.flags[last] & AFTER_COMMA
+                if form == QUALIFIER or (is_everyday and about(lexicon, key)["place"] < _PLACE_LIKE):
                     at += 1
                     continue
             if flags & HASHTAG:
@@ -121,13 +142,15 @@ def _longest(names: Names, words: Words, first: int, end: int) -> tuple[int, int
         low, high = find(names, key)
     for at in range(first + 1, min(end, first + LONGEST_NAME)):
         following = words.flags[at]
-        if not continues(names.prefixes, key) or following & (NOT_WORDS | HASHTAG | AFTER_COMMA):
+        if following & (NOT_WORDS | HASHTAG | AFTER_COMMA):
             break
         if (following ^ flags) & HASHTAG_PART:
             break
         if following & SENTENCE_START and words.ends[at - 1] - words.starts[at - 1] > _LONGEST_ABBREVIATION:
             break
         key = mix(key, words.hashes[at])
+        if not may_begin(names.prefixes, key):
+            break
         longer_low, longer_high = find(names, key)
         if longer_low < longer_high:
             last, low, high = at + 1, longer_low, longer_high
@@ -136,15 +159,15 @@ def _longest(names: Names, words: Words, first: int, end: int) -> tuple[int, int
 
 @helper
 def _with_crossing(
-    places: np.ndarray, names: Names, lexicon: Names, words: Words, last: int, end: int, low: int, high: int
+    names: Names, lexicon: Names, words: Words, last: int, end: int, low: int, high: int
 ) -> tuple[int, int, int]:
     """Lengthens a street to "Pratt and Light", "Pratt & Light" or "Pratt at Light" where those streets meet."""
     if last < end:
         joined = about(lexicon, words.hashes[last])["cues"] & (CONJUNCTION | LOCATIVE) != 0
         if last + joined < end and (joined or words.flags[last] & AFTER_PUNCTUATION):
             beyond, other_low, other_high = _longest(names, words, last + joined, end)
-            for one in range(low, min(high, low + _MOST_STREETS)):
-                for other in range(other_low, min(other_high, other_low + _MOST_STREETS)):
+            for one in range(max(low, high - _MOST_STREETS), high):  # stems come last
+                for other in range(max(other_low, other_high - _MOST_STREETS), other_high):
                     found = find(names, crossing_key(names.entries[one]["place"], names.entries[other]["place"]))
                     if found[0] < found[1]:
                         return beyond, found[0], found[1]
@@ -159,8 +182,8 @@ def _beside_happening(names: Names, lexicon: Names, words: Words, tag: int) -> t
         head = absorb(FNV_BASIS, words.text.data[start] | 0x20)
         for cut in range(start + 2, end - 1):
             head = absorb(head, words.text.data[cut - 1] | 0x20)
-            low, high = find(names, mix(head, 0))
-            leads = about(lexicon, mix(head, 0))["cues"] & (HAPPENING | SYMPATHY) and cut - start > 3
+            low, high = find(names, mix(head, 0)) if may_begin(names.prefixes, mix(head, 0)) else (0, 0)
+            leads = cut - start > 3 and about(lexicon, mix(head, 0))["cues"] & (HAPPENING | SYMPATHY) != 0
             if leads or low < high:
                 tail = FNV_BASIS
                 for at in range(cut, end):

@@ -9,15 +9,16 @@ from localevents.columns import mix
 from localevents.compiled import helper, kernel
 from localevents.text.words import split_words
 
-FORMS = ("name", "other name", "code", "qualifier", "street stem", "allowed", "blocked")
+FORMS = ("name", "other name", "code", "qualifier", "allowed", "blocked", "street", "street stem")
 (
     NAME,
     ALIAS,
     CODE,  # "TX": a place when written in capitals, or where a qualifier would be one
     QUALIFIER,  # "SG": a place only after a town inside it, or in a tag such as #sghaze
-    STEM,  # "Pratt": a street only in a crossing
     ALLOWED,  # by the user: a place however it is written
     BLOCKED,  # by the user: never a place
+    STREET_NAME,
+    STEM,  # "Pratt": a street only in a crossing
 ) = range(len(FORMS))
 
 # Fame is about log10 of the population, less for a name that is seldom used for the place. It is stored in steps.
@@ -33,7 +34,7 @@ class Names(NamedTuple):
 
     keys: np.ndarray
     entries: np.ndarray
-    prefixes: np.ndarray  # a bit for each key that a longer name begins with
+    prefixes: np.ndarray  # a bit for each key that a name is or begins with: most words need look no further
     buckets: np.ndarray  # where the keys with the same top bits begin
 
 
@@ -88,8 +89,8 @@ def find(names: Names, key: np.uint64) -> tuple[int, int]:
 
 
 @helper
-def continues(prefixes: np.ndarray, key: np.uint64) -> bool:
-    """Whether a longer name may begin with these words."""
+def may_begin(prefixes: np.ndarray, key: np.uint64) -> bool:
+    """Whether a name may be, or begin with, these words."""
     byte, bit = _prefix_bit(key)
     return prefixes[byte] & bit != 0
 
@@ -109,9 +110,7 @@ def _prefix_bit(key: np.uint64) -> tuple[int, int]:
 def _chain_words(offsets: np.ndarray, hashes: np.ndarray, keys: np.ndarray, prefixes: np.ndarray) -> None:
     for row in range(len(keys)):
         if 0 < offsets[row + 1] - offsets[row] <= LONGEST_NAME:
-            key = hashes[offsets[row]]
-            for word in range(offsets[row] + 1, offsets[row + 1]):
-                byte, bit = _prefix_bit(key)
+            for word in range(offsets[row], offsets[row + 1]):
+                keys[row] = hashes[word] if word == offsets[row] else mix(keys[row], hashes[word])
+                byte, bit = _prefix_bit(keys[row])
                 prefixes[byte] |= bit
-                key = mix(key, hashes[word])
-            keys[row] = key

@@ -9,17 +9,24 @@ import numpy as np
 from localevents.columns import FNV_BASIS, mix
 from localevents.compiled import helper, kernel
 from localevents.geo.lexicon import (
+    CONJUNCTION,
     DIRECTION,
     HAPPENING,
     LOCATIVE,
+    SETTLEMENT,
     STREET_AFTER,
     STREET_BEFORE,
     TRAVEL,
+    VENUE_AFTER,
     about,
 )
 from localevents.geo.mentions import (
+    AT_VENUE,
+    BEFORE_COMMA,
     BESIDE_HAPPENING,
+    CASELESS,
     CHECKED_IN,
+    COMPOUND,
     IN_TAG,
     NOT_WORDS,
     PASSED,
@@ -45,12 +52,14 @@ from localevents.text.words import (
     Words,
 )
 
-_NAME_FEATURES, _NEIGHBOUR_FEATURES, _CUE_FEATURES = 26, 7, 12
+_NAME_FEATURES, _NEIGHBOUR_FEATURES, _CUE_FEATURES = 27, 7, 14
 FEATURES = _NAME_FEATURES + 2 * (_NEIGHBOUR_FEATURES + _CUE_FEATURES)
-HIDDEN = 32
+CAPITALS_FEATURE = _NAME_FEATURES - 3
+COMPOUND_FEATURE = _NAME_FEATURES + _NEIGHBOUR_FEATURES + _CUE_FEATURES + 3  # a capitalised word follows directly
+HIDDEN = 64
 CERTAIN, NEVER = 6.0, -12.0
+_PLAIN_CODE_RARITY = 4.4
 _MOST_QUALIFIERS = 6
-_FIRST_CASELESS_BYTE = 0xD6  # in UTF-8, Hebrew and all later scripts
 
 
 class Network(NamedTuple):
@@ -72,13 +81,16 @@ def recognise(
     lexicon: Names,
     words: Words,
     rarity: np.ndarray,
+    happening: np.ndarray,
     mentions: np.ndarray,
     offsets: np.ndarray,
     features: np.ndarray | None = None,
 ) -> None:
     """Sets each mention's odds and traits. Training passes `features`, to get a row for each mention."""
     rows = np.empty((1, FEATURES), np.float32) if features is None else features
-    _recognise(network, places, names, lexicon, words, rarity, mentions, offsets, rows, np.empty(HIDDEN, np.float32))
+    _recognise(
+        network, places, names, lexicon, words, rarity, happening, mentions, offsets, rows, np.empty(HIDDEN, np.float32)
+    )
 
 
 @kernel
@@ -89,6 +101,7 @@ def _recognise(
     lexicon: Names,
     words: Words,
     rarity: np.ndarray,
+    happening: np.ndarray,
     mentions: np.ndarray,
     offsets: np.ndarray,
     features: np.ndarray,
@@ -104,7 +117,8 @@ def _recognise(
             entry = names.entries[mention["low"]]
             kind = places[entry["place"]]["kind"]
             _describe_name(row, mention, entry, kind, lexicon, words, rarity)
-            row[_NAME_FEATURES - 2], row[_NAME_FEATURES - 1] = capitals, shouted
+            row[CAPITALS_FEATURE], row[CAPITALS_FEATURE + 1] = capitals, shouted
+            row[CAPITALS_FEATURE + 2] = happening[post]
             first, last = int(mention["first"]), int(mention["last"])
             before = first - 1
             while before >= begin and words.flags[first] & HASHTAG_PART and words.flags[before] & HASHTAG:
@@ -113,9 +127,14 @@ def _recognise(
             cues_after = _describe_neighbour(row, 1, lexicon, words, rarity, last, last < end, last)
             if cues_before & DIRECTION and before > begin:
                 cues_before |= about(lexicon, words.hashes[before - 1])["cues"] & LOCATIVE
+            cues_after |= STREET_AFTER * _crosses_a_street(lexicon, words, last, end, cues_after)
             mention["traits"] |= _traits(mention, words, cues_before, cues_after, shouted, end)
+            if row[COMPOUND_FEATURE] and capitals < 0.75 and not cues_after & (SETTLEMENT | HAPPENING):
+                mention["traits"] |= COMPOUND
             odds = _forward(network, row, hidden)
             mention["odds"] = _overrule(odds, mention, entry, kind, words.flags[first], cues_before, cues_after)
+            if words.flags[first] & CHARACTER_PAIR and _is_inside_katakana(words, post, mention):
+                mention["odds"] = NEVER
             if at > offsets[post] and mentions[at - 1]["last"] == first:
                 _qualify(places, names, words, rarity, mentions[at - 1], mention, shouted)
 
@@ -149,9 +168,10 @@ def _describe_name(
         state = FNV_BASIS
         for at in range(mention["start"], mention["end"]):
             state = absorb(state, words.text.data[at] | 0x20)
-        word_hash, rare = mix(state, 0), min(2.0 + 0.6 * (mention["end"] - mention["start"]), 5.5)
+        word_hash, rare = mix(state, 0), _rarity_in_tag(about(lexicon, mix(state, 0)))
     word = about(lexicon, word_hash)
-    caseless = initial >= _FIRST_CASELESS_BYTE
+    mention["rarity"] = rare
+    caseless = initial >= CASELESS
     count = 1 if flags & CHARACTER_PAIR and last - first < 3 else last - first
     # Where case cannot speak, the name is judged as if it began a sentence.
     mute = caseless or mention["traits"] & BESIDE_HAPPENING != 0
@@ -182,6 +202,12 @@ def _describe_name(
 
 
 @helper
+def _rarity_in_tag(word: np.void) -> float:
+    """A guess, since only whole words are given a rarity."""
+    return 3.5 if word["lower_case_in_english"] > 128 or word["lower_case"] > 200 else 5.2
+
+
+@helper
 def _describe_neighbour(
     row: np.ndarray, side: int, lexicon: Names, words: Words, rarity: np.ndarray, at: int, exists: bool, later: int
 ) -> int:
@@ -208,6 +234,18 @@ def _describe_neighbour(
 
 
 @helper
+def _crosses_a_street(lexicon: Names, words: Words, last: int, end: int, cues_after: int) -> bool:
+    """Whether "and Light St" or "& Light St" follows, which makes a street of the name too."""
+    is_joined = cues_after & CONJUNCTION != 0
+    at = last + is_joined + 1
+    if at >= end or words.flags[at] & AFTER_PUNCTUATION:
+        return False
+    if not is_joined and words.flags[last] & (AFTER_PUNCTUATION | AFTER_COMMA | SENTENCE_START) != AFTER_PUNCTUATION:
+        return False
+    return about(lexicon, words.hashes[at])["cues"] & STREET_AFTER != 0 and words.flags[at - 1] & CAPITALISED != 0
+
+
+@helper
 def _forward(network: Network, row: np.ndarray, hidden: np.ndarray) -> float:
     for unit in range(HIDDEN):
         hidden[unit] = network.inner[FEATURES, unit]
@@ -228,6 +266,10 @@ def _traits(mention: np.void, words: Words, cues_before: int, cues_after: int, s
     traits = CHECKED_IN if flags & AFTER_AT else POINTED_AT if cues_before & LOCATIVE else 0
     if mention["traits"] & IN_TAG and cues_after & HAPPENING:
         traits |= BESIDE_HAPPENING
+    if last < end and words.flags[last] & AFTER_COMMA:
+        traits |= BEFORE_COMMA
+    if cues_after & (VENUE_AFTER | SETTLEMENT | HAPPENING):
+        traits |= AT_VENUE
     if flags & ALL_CAPS and flags & SENTENCE_START and shouted < 0.5 and last < end:  # "LONDON (Reuters)"
         traits |= PASSED * (words.text.data[words.starts[last] - 1] == ord("("))
     return traits | (PASSED if cues_before & TRAVEL else 0)
@@ -246,10 +288,27 @@ def _overrule(
     if kind < STATION and (cues_after & STREET_AFTER or cues_before & STREET_BEFORE) and not traits & IN_TAG:
         return NEVER  # "London Road" is not in London
     if traits & BESIDE_HAPPENING:
-        return odds + 2.5
+        return max(odds + 2.5, 1.5) if form == QUALIFIER and mention["rarity"] > _PLAIN_CODE_RARITY else odds + 2.5
     if form == QUALIFIER or (form == CODE and traits & IN_TAG and not flags & ALL_CAPS):
         return NEVER
-    return odds + 2.0 if kind >= STATION and mention["last"] - mention["first"] > 1 else odds
+    return odds + 2.0 if kind >= STATION and (mention["last"] - mention["first"] > 1 or flags & ALL_CAPS) else odds
+
+
+@helper
+def _is_inside_katakana(words: Words, post: int, mention: np.void) -> bool:
+    """Japanese writes a foreign word as one run of katakana, so part of a run is no name."""
+    begin = words.text.offsets[post]
+    text, start, end = (
+        words.text.data[begin : words.text.offsets[post + 1]],
+        mention["start"] - begin,
+        mention["end"] - begin,
+    )
+    return _is_katakana(text, start) and (_is_katakana(text, start - 3) or _is_katakana(text, end))
+
+
+@helper
+def _is_katakana(data: np.ndarray, at: int) -> bool:
+    return 0 <= at < len(data) - 2 and data[at] == 0xE3 and 0x82A1 <= int(data[at + 1]) << 8 | data[at + 2] <= 0x83BA
 
 
 @helper
@@ -261,7 +320,9 @@ def _qualify(
     comma, capitalised = flags & AFTER_COMMA != 0, first & CAPITALISED != 0 and shouted < 0.5
     if flags & (SENTENCE_START | HASHTAG) or names.entries[name["low"]]["form"] == STEM:
         return
-    plain_region = region["odds"] > 0 or rarity[region["first"]] > 4.4 or (flags & ALL_CAPS != 0 and shouted < 0.5)
+    plain_region = (
+        region["odds"] > 0 or rarity[region["first"]] > _PLAIN_CODE_RARITY or (flags & ALL_CAPS != 0 and shouted < 0.5)
+    )
     if not (plain_region and (comma or capitalised or name["odds"] > -3)) and name["odds"] < (-1 if comma else 1):
         return
     if not plain_region and not comma and rarity[region["first"]] < 3.6:  # "Springfield in ...", "Portland or ..."

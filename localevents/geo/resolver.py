@@ -8,9 +8,22 @@ import numpy as np
 from localevents.columns import mix
 from localevents.compiled import helper
 from localevents.geo.memory import HOUR, Memory, feed_share, holds, slot
-from localevents.geo.mentions import QUALIFIED, QUALIFIES
+from localevents.geo.mentions import BEFORE_COMMA, COMPOUND, QUALIFIED, QUALIFIES
 from localevents.geo.names import FAME_STEP, STEM, Names
-from localevents.geo.places import COUNTRY, COUNTY, NOWHERE, STATION, TOWN, inside, near, within
+from localevents.geo.places import (
+    AREA,
+    COUNTRY,
+    COUNTY,
+    DISTRICT,
+    NOWHERE,
+    STATE,
+    STATION,
+    STREET,
+    TOWN,
+    inside,
+    near,
+    within,
+)
 from localevents.settings import Area
 
 DOUBTFUL = -3.0  # log odds below which no context makes a place of a word
@@ -18,6 +31,7 @@ MOST_TELLING_WORDS = 12
 MOST_CANDIDATES = 256
 _MOST_SUPPORTERS = 6
 _SAME_PLACE_M = 15_000.0
+_SAME_STREET_M = 1500.0
 _SAME_SPOT_M = 700.0
 _TOPIC_LIFE = 12 * HOUR
 
@@ -58,10 +72,11 @@ def resolve(
             topic = _topic(memory.topics, context, entry["place"])
             scores[candidate] = entry["fame"] * FAME_STEP + support + nearness + topic - 9 * (entry["form"] == STEM)
             if candidate == 0 or scores[candidate] > scores[best]:
-                best, mention["support"] = candidate, support
+                best, mention["support"], mention["nearness"] = candidate, support, nearness
                 fit = 0.3 * support + 0.5 * nearness + 0.7 * topic
         mention["place"] = names.entries[low + best]["place"]
-        mention["lead"] = lead_of(places, names.entries[low : low + count], scores, best)
+        unlisted = _unlisted_namesake(places, names, mentions, at)
+        mention["lead"] = min(lead_of(places, names.entries[low : low + count], scores, best), scores[best] - unlisted)
         if places[mention["place"]]["kind"] >= COUNTY:
             mention["odds"] += min(fit, 2.5)
 
@@ -80,7 +95,7 @@ def support_of(places: np.ndarray, names: Names, mentions: np.ndarray, at: int, 
         for entry in range(other["low"], min(other["high"], other["low"] + most)):
             peer, bond = names.entries[entry]["place"], 0.0
             if inside(places, place, peer):
-                bond = 7.0 if is_outer else 2.5 if places[peer]["kind"] <= COUNTRY else 3.5
+                bond = 7.0 if is_outer else _bond_to(places[peer])
             elif inside(places, peer, place):
                 bond = 7.0 if is_inner else 2.0
             elif min(places[place]["kind"], places[peer]["kind"]) >= COUNTY:
@@ -88,6 +103,14 @@ def support_of(places: np.ndarray, names: Names, mentions: np.ndarray, at: int, 
             cost = (int(names.entries[other["low"]]["fame"]) - int(names.entries[entry]["fame"])) * FAME_STEP
             support = max(support, bond - cost)
     return support
+
+
+@helper
+def _bond_to(outer: np.void) -> float:
+    """Lying inside a continent says less than lying inside a country, and that less than inside a state."""
+    if outer["kind"] == AREA and outer["radius_m"] > 1e6:
+        return 0.7
+    return 2.5 if outer["kind"] <= COUNTRY else 3.5
 
 
 @helper
@@ -127,12 +150,35 @@ def _topic(topics: np.ndarray, context: Context, place: int) -> float:
 def lead_of(places: np.ndarray, entries: np.ndarray, scores: np.ndarray, best: int) -> float:
     """Places of one name that overlap, such as a town and its county, are no rivals."""
     winner, lead = entries[best]["place"], 9.0
-    margin = _SAME_SPOT_M if places[winner]["kind"] >= STATION else _SAME_PLACE_M
+    kind = places[winner]["kind"]
+    margin = _SAME_PLACE_M if kind < STATION else _SAME_STREET_M if kind == STREET else _SAME_SPOT_M
     for candidate in range(len(entries)):
         rival = entries[candidate]["place"]
         if scores[best] - scores[candidate] < lead and not near(places[winner], places[rival], margin):
             lead = scores[best] - scores[candidate]
     return lead
+
+
+@helper
+def _unlisted_namesake(places: np.ndarray, names: Names, mentions: np.ndarray, at: int) -> float:
+    """The score of a place of the same name that the gazetteer lacks. There are many a "High Park", and a post that
+    names a state is likelier to mean a hamlet there than a village abroad."""
+    mention = mentions[at]
+    place = mention["place"]
+    score = min(max(11.0 - 1.4 * mention["rarity"], 2.0), 4.5) + 0.5 * (places[place]["kind"] == DISTRICT)
+    if places[place]["kind"] <= STATE:
+        return score
+    if mention["support"] > 0:
+        return score + 0.4 * min(mention["support"], 2.5)  # it may well lie in that region too
+    is_also_a_street = names.entries[mention["high"] - 1]["form"] == STEM
+    if (mention["traits"] & COMPOUND or is_also_a_street) and places[place]["kind"] < STATION:  # "Lincoln Center"
+        score = 5.8
+    for other in mentions:
+        if other["odds"] > 0 and places[names.entries[other["low"]]["place"]]["kind"] <= STATE:
+            if other["first"] == mention["last"] and mention["traits"] & BEFORE_COMMA:  # "Saltaire, NY"
+                return 6.5
+            score = max(score, 5.0)
+    return score
 
 
 @helper

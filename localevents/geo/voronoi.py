@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from shapely import Geometry
 
 SEED = np.dtype([("along", "f4"), ("x", "f4"), ("y", "f4"), ("z", "f4")])
-# Seeds are sorted along this direction. It is skew, so that neither a road nor a meridian is likely to lie square to it.
+# Seeds are sorted along this direction. It is skew, so that no road or meridian is likely to lie square to it.
 SWEEP = (0.64, 0.48, 0.6)
 
 

@@ -1,0 +1,1 @@
+"""Place lists as users bring them: GeoNames dumps, OpenStreetMap extracts, GeoJSON and CSV."""

@@ -1,0 +1,73 @@
+"""Measures the geotagger on whole streams.
+
+    python scripts/places/measure_streams.py DATA_FOLDER
+
+On untagged-a it counts each incident's posts that are placed rightly and wrongly, and the other posts that are placed.
+On netherlands-march it removes the coordinates from a random half, and counts the positions that come back.
+"""
+
+import gzip
+import json
+import sys
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from localevents.geo.distance import metres
+from localevents.geo.gazetteer import Gazetteer
+from localevents.geo.geotagger import Geotagger, Positions
+from localevents.records import ORIGINS
+from localevents.sources.formats.native import parse_body
+from localevents.text.reading import read
+
+
+def stream(data: Path, name: str) -> pa.Table:
+    return parse_body(gzip.decompress((data / f"streams/{name}.jsonl.gz").read_bytes())).posts
+
+
+def locate(posts: pa.Table) -> Positions:
+    return Geotagger(Gazetteer.shipped()).locate(posts, read(posts["text"]), posts["time"].cast(pa.int64()).to_numpy())
+
+
+def without_coordinates(posts: pa.Table, hidden: np.ndarray) -> pa.Table:
+    for name in ("lat", "lon"):
+        posts = posts.set_column(posts.column_names.index(name), name, pa.array(posts[name].to_numpy(), mask=hidden))
+    return posts
+
+
+def incidents(data: Path) -> None:
+    posts = stream(data, "untagged-a")
+    found, others = locate(posts), np.ones(len(posts), bool)
+    for event in map(json.loads, (data / "truth/untagged-a.jsonl").read_text(encoding="utf-8").splitlines()):
+        own = np.isin(posts["id"].to_numpy(), event["post_ids"])
+        others &= ~own
+        rows = np.flatnonzero(own & (found.precision_m < 100_000))
+        errors = np.array(
+            [metres(found.latitude[r], found.longitude[r], event["latitude"], event["longitude"]) for r in rows]
+        )
+        right = np.count_nonzero(errors <= event["radius_m"] + found.precision_m[rows])
+        print(f"{event['name']}: {own.sum()} posts, {right} placed there, {len(rows) - right} elsewhere")
+    print(f"other posts: {others.sum():,}, of which {np.count_nonzero(others & (found.origin >= 0)):,} placed")
+
+
+def halved(data: Path) -> None:
+    posts = stream(data, "netherlands-march")
+    hidden = np.random.default_rng(0).random(len(posts)) < 0.5
+    found = locate(without_coordinates(posts, hidden))
+    truth = posts["lat"].to_numpy(), posts["lon"].to_numpy()
+    errors = np.array([metres(*points) for points in zip(found.latitude, found.longitude, *truth, strict=True)]) / 1000
+    print(f"netherlands-march: coordinates removed from {hidden.sum():,} of {len(posts):,}")
+    for label, rows in [
+        ("any", found.origin >= 0),
+        *((o, found.origin == ORIGINS.index(o)) for o in ("text", "learned")),
+    ]:
+        own = errors[hidden & rows]
+        print(
+            f"  {label}: {len(own):,} placed, median error {np.median(own):.1f} km, {np.mean(own < 25):.0%} within 25 km"
+        )
+
+
+if __name__ == "__main__":
+    incidents(Path(sys.argv[1]))
+    halved(Path(sys.argv[1]))

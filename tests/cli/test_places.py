@@ -1,0 +1,100 @@
+import json
+
+import pytest
+from typer.testing import CliRunner
+
+from localevents.cli.app import app
+from localevents.records import UserError
+
+
+@pytest.fixture(autouse=True)
+def own_folders(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    (tmp_path / "halls.csv").write_text("name,lat,lon\nCopper Kettle Hall,39.29,-76.61\nLost,,\n")
+
+
+def run(*arguments, input=None):
+    result = CliRunner().invoke(app, arguments, input=input, catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result
+
+
+def annotate(text, *options):
+    return json.loads(run("annotate", "-", *options, input=json.dumps({"text": text})).stdout)
+
+
+def test_annotate_gives_a_line_for_each_line_in_order():
+    lines = [
+        '{"id": 7, "text": "Awful fire near Leeds"}',
+        "{oops",
+        '{"text": "I love this!", "lat": 1, "lon": 2}',
+        "{}",
+    ]
+    result = run("annotate", "-", input="\n".join([*lines, '{"text": "hm"}']))
+    fire, broken, glad, empty, plain = map(json.loads, result.stdout.splitlines())
+    assert (fire["id"], fire["sentiment_label"], fire["origin"], round(fire["latitude"])) == (
+        "7",
+        "negative",
+        "text",
+        54,
+    )
+    assert {"text": "Leeds", "name": "Leeds", "latitude": fire["latitude"]}.items() <= fire["places"][0].items()
+    assert (glad["emotion"], glad["latitude"], glad["origin"]) == ("joy", 1, "coordinates")
+    assert (broken["line"], empty["error"]) == (2, "text is missing")
+    assert (plain["places"], plain["latitude"], plain["origin"]) == ([], None, None)
+    assert "2 with a position, 1 without; 2 refused" in result.stderr
+
+
+def test_annotate_leans_towards_a_named_area():
+    assert round(annotate("Fire in Springfield", "--near", "Eugene, Oregon")["latitude"]) == 44
+
+
+def test_an_import_is_used_until_it_is_removed():
+    assert "Skipped entry 3" in run("gazetteer", "import", "halls.csv").stderr
+    run("gazetteer", "import", "halls.csv")
+    assert run("gazetteer", "list").stdout == "halls.csv: 1 place (venue 1)\n"
+    assert annotate("Fire at Copper Kettle Hall")["latitude"] == 39.29
+    run("gazetteer", "remove", "halls.csv")
+    assert annotate("Fire at Copper Kettle Hall")["latitude"] is None
+
+
+def test_the_option_takes_a_file_of_imports_or_a_plain_list():
+    run("gazetteer", "import", "halls.csv", "--gazetteer", "own.parquet")
+    found = [annotate("Fire at Copper Kettle Hall", "--gazetteer", path) for path in ("own.parquet", "halls.csv")]
+    assert [result["latitude"] for result in found] == [39.29, 39.29]
+    assert annotate("Fire at Copper Kettle Hall")["latitude"] is None
+
+
+def test_a_file_that_is_no_gazetteer_is_never_overwritten(tmp_path):
+    with pytest.raises(UserError, match="is not a gazetteer"):
+        run("gazetteer", "block", "Leeds", "--gazetteer", "halls.csv")
+    assert (tmp_path / "halls.csv").read_text().startswith("name,lat,lon")
+
+
+def test_names_can_be_blocked_allowed_and_added():
+    run("gazetteer", "block", "york")
+    run("gazetteer", "allow", "Nice")
+    run("gazetteer", "add", "the pit", "39.29", "-76.61")
+    assert annotate("Fire in York #yorkfire")["places"] == []
+    assert annotate("Fire in New York")["places"][0]["name"] == "New York City"
+    assert annotate("fire in nice")["places"][0]["name"] == "Nice"
+    assert annotate("meet me, the pit")["longitude"] == -76.61
+    run("gazetteer", "block", "The Pit")
+    assert annotate("fire at the pit")["places"] == []
+    run("gazetteer", "allow", "The Pit")
+    assert annotate("fire at the pit")["longitude"] == -76.61
+
+
+@pytest.mark.parametrize(
+    ("name", "verdict"),
+    [("Paris", "larger or better known"), ("Paris, Texas", "the other place named"), ("Springfield", "Too close")],
+)
+def test_lookup_says_why_one_wins(name, verdict):
+    assert verdict in run("gazetteer", "lookup", name).stdout.splitlines()[-1]
+
+
+def test_lookup_of_an_unknown_name_says_what_to_do():
+    with pytest.raises(UserError, match="gazetteer add"):
+        run("gazetteer", "lookup", "Qxzv")

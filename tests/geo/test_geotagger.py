@@ -1,0 +1,230 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from localevents.geo.gazetteer import Gazetteer
+from localevents.geo.geotagger import Geotagger
+from localevents.settings import Area
+from localevents.text.reading import read
+from localevents.text.words import spelling
+from tests.geo.tagging import annotated, is_at, last, located, table
+
+LEEDS, PARIS, PARIS_TEXAS, ST_LOUIS = (53.8, -1.55), (48.85, 2.35), (33.66, -95.56), (38.63, -90.2)
+SPRINGFIELD_ILLINOIS, SPRINGFIELD_OREGON = (39.8, -89.64), (44.05, -123.02)
+
+
+def tagged(text, point, **fields):
+    return {"text": text, "lat": point[0], "lon": point[1], **fields}
+
+
+@pytest.mark.parametrize(
+    ("text", "written", "point"),
+    [
+        ("Huge Fire Near Leeds Tonight", "Leeds", LEEDS),
+        ("POWER CUT ACROSS ST. LOUIS, MO", "ST. LOUIS", ST_LOUIS),
+        ("power cut across st. louis, mo", "st. louis", ST_LOUIS),
+        ("Streets under water in Mar del Plata", "Mar del Plata", (-38.0, -57.55)),
+        ("Sirens All Over New York", "New York", (40.71, -74.0)),
+        ("Coast road closed in Malaga", "Malaga", (36.72, -4.42)),
+        ("Pile-up just outside Paris, Texas", "Paris", PARIS_TEXAS),
+        ("Pile-up just outside Paris", "Paris", PARIS),
+        ("Tornado on the ground in Hope, AR", "Hope", (33.67, -93.59)),
+        ("Smoke all over NYC", "NYC", (40.71, -74.0)),
+        ("Shooting at LAX, terminal evacuated", "LAX", (33.94, -118.41)),
+        ("Explosion at the #ChicagoMarathon", "Chicago", (41.85, -87.65)),
+        ("water rising fast #leedsflood", "leeds", LEEDS),
+        ("stay safe everyone #yycflood", "yyc", (51.05, -114.08)),
+        ("big fire in #sanfrancisco", "sanfrancisco", (37.77, -122.42)),
+        ("Leeds's city centre is flooded", "Leeds", LEEDS),
+        ("Grote brand in Den Haag", "Den Haag", (52.08, 4.3)),
+        ("Пожар в Москве", "Москве", (55.75, 37.62)),
+        ("合肥发生火灾", "合肥", (31.86, 117.28)),
+        ("انفجار في بيروت", "بيروت", (33.89, 35.5)),
+    ],
+)
+def test_a_report_is_placed_by_the_name_in_it(text, written, point):
+    result = last(text)
+    assert (result.places[0].text, result.origin) == (written, "text")
+    assert is_at(result, point)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ok so I am reading a nice book",
+        "Michael Jordan was the best",
+        "Charlotte is so annoying",
+        "Crash on London Road",
+        "Crash at Dallas & Light St",
+        "was that an #earthquake",
+        "thanks @london see http://paris.example/leeds",
+        "",
+    ],
+)
+def test_words_that_only_look_like_places_are_none(text):
+    result = last(text)
+    assert (result.places, result.origin) == ([], None)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Fire in Springfield",
+        "Floods hit Leeds, Lyon and Osaka",
+        "Fire in Leeds, Ohio",
+        "my cousin is from Chicago lol",
+        "Fire at Lincoln Center",
+    ],
+)
+def test_doubt_gives_no_town(text):
+    result = last(text)
+    assert result.precision_m is None or result.precision_m > 100_000
+
+
+def test_a_country_is_named_but_is_no_position():
+    for result in annotated(*["Heatwave across France this week"] * 200):
+        assert [place.name for place in result.places] == ["France"]
+        assert result.origin is None
+
+
+def test_a_city_state_is_a_position_and_a_state_a_coarse_one():
+    assert is_at(last("Thick smoke and haze in Singapore"), (1.35, 103.82))
+    assert last("Wildfires in Oregon").precision_m > 200_000
+
+
+def test_the_finest_of_nested_places_wins_and_a_dateline_does_not():
+    assert is_at(last("Gas explosion in England: houses down in Leeds"), LEEDS)
+    assert is_at(last("LONDON (Reuters) - Explosion rocks Leeds"), LEEDS)
+
+
+def test_unresolved_posts_pile_up_nowhere():
+    assert {result.latitude for result in annotated(*(f"Fire in Qxzv{n}" for n in range(2000)))} == {None}
+
+
+def test_zero_zero_is_no_position_but_the_meridian_is():
+    *at_sea, greenwich = annotated(tagged("Fire in Leeds", (0, 0)), tagged("hello", (0, 0)), tagged("hi", (51.48, 0)))
+    assert is_at(at_sea[0], LEEDS)
+    assert [result.origin for result in at_sea] == ["text", None]
+    assert (greenwich.latitude, greenwich.longitude, greenwich.origin) == (51.48, 0, "coordinates")
+
+
+def test_an_exact_point_outranks_the_text_and_a_box_is_city_level():
+    exact, boxed = annotated(tagged("Fire in Paris", LEEDS), tagged("hi", LEEDS, precision_m=9000))
+    assert (exact.latitude, exact.origin, exact.precision_m) == (LEEDS[0], "coordinates", 30)
+    assert (boxed.latitude, boxed.origin, boxed.precision_m) == (LEEDS[0], "place", 9000)
+
+
+def test_a_post_made_at_a_place_is_told_from_one_about_it():
+    texts = ["Fire in Leeds", "Terrible explosion in Tokyo", "Snow in Leeds and in Tokyo", "Flying to Tokyo", "Fire!"]
+    posts = [tagged(text, LEEDS) for text in texts]
+    assert located(Geotagger(Gazetteer.shipped()), table(posts)).elsewhere.tolist() == [
+        False,
+        True,
+        False,
+        False,
+        False,
+    ]
+    assert [place.relation for place in last(posts[2]).places] == ["at", "about"]
+
+
+def test_the_users_area_settles_a_name():
+    assert is_at(last("Fire in Springfield", area=Area(*SPRINGFIELD_OREGON, 30_000)), SPRINGFIELD_OREGON)
+
+
+def test_the_authors_earlier_position_settles_a_name():
+    earlier = tagged("good morning", SPRINGFIELD_OREGON, author="ann")
+    assert is_at(last(earlier, {"text": "Fire in Springfield", "author": "ann"}), SPRINGFIELD_OREGON)
+    assert not is_at(last(earlier, {"text": "Fire in Springfield", "author": "bob"}), SPRINGFIELD_ILLINOIS)
+
+
+def test_recent_posts_with_the_same_words_settle_a_name_for_a_while():
+    posts = "Warehouse blaze in Paris, Texas, firefighters injured", "Firefighters injured at warehouse blaze in Paris"
+    assert is_at(last(*posts), PARIS_TEXAS)
+    assert is_at(last(*posts, hours=[0, 24]), PARIS)
+    assert is_at(last(posts[0], "Protest in Paris"), PARIS)
+
+
+def test_a_report_that_names_only_the_country_follows_those_that_name_the_town():
+    exact = ["Refinery explosion in Tarragona, Spain, firefighters on scene"] * 2
+    result = last(*exact, "Refinery explosion in Spain")
+    assert result.origin == "learned"
+    assert is_at(result, (41.12, 1.25))
+    assert last(*exact, "Snowstorm closes roads in Spain").origin is None
+
+
+def test_venues_are_learned_from_check_ins():
+    check_ins = [tagged("Lunch (@ Copper Kettle Hall)", LEEDS), tagged("I'm at Copper Kettle Hall (Leeds)", LEEDS)]
+    result = last(*check_ins, "Smoke pouring out of Copper Kettle Hall")
+    assert result.origin == "learned"
+    assert is_at(result, LEEDS, 100)
+    assert last(check_ins[0], "Smoke pouring out of Copper Kettle Hall").origin is None
+
+
+def test_neither_a_chain_nor_one_persons_word_is_a_venue():
+    chain = [tagged("@ Copper Kettle Hall", point) for point in (LEEDS, LEEDS, PARIS)]
+    alone = [tagged("@ Copper Kettle Hall", LEEDS, author="ann")] * 5
+    assert [last(*earlier, "Fire at Copper Kettle Hall").origin for earlier in (chain, alone)] == [None, None]
+
+
+def test_a_hashtag_is_learned_from_reports_and_forgotten():
+    posts = [*["Huge fire in Leeds #kirkgateblaze2"] * 3, "can see it from here #kirkgateblaze2"]
+    assert is_at(last(*posts), LEEDS)
+    assert last(*posts, hours=[0, 0, 0, 12]).origin is None
+
+
+def test_a_profile_is_the_last_resort_and_coarse():
+    texts = ["Loud bang just now", "Fire in Paris", "Heatwave across France"]
+    silent, named, abroad = annotated(*({"text": text, "profile_location": "Leeds, UK"} for text in texts))
+    assert (silent.origin, silent.precision_m, named.origin, abroad.origin) == ("profile", 25_000, "text", None)
+    assert is_at(silent, LEEDS)
+    assert last({"text": "Loud bang", "profile_location": "somewhere nice"}).origin is None
+
+
+def test_the_words_of_a_place_name_are_marked():
+    posts = table(["Streets under water in Mar del Plata today"])
+    marked = np.flatnonzero(located(Geotagger(Gazetteer.shipped()), posts).in_place_name)
+    assert [spelling(read(posts["text"]).words, word) for word in marked] == ["Mar", "del", "Plata"]
+
+
+PIECES = [
+    "Fire in",
+    "Paris",
+    ", Texas",
+    "Springfield",
+    "#leedsfire",
+    "@ Copper Hall",
+    "warehouse blaze",
+    "&",
+    "東京",
+    ".",
+]
+POSTS = st.lists(
+    st.fixed_dictionaries(
+        {
+            "text": st.lists(st.sampled_from(PIECES) | st.text(max_size=6), max_size=8).map(" ".join),
+            "author": st.sampled_from(["ann", "bob", "cy", None]),
+            "profile_location": st.sampled_from(["Leeds", "", None]),
+        }
+    ).flatmap(lambda post: st.sampled_from([post, post | {"lat": 33.66, "lon": -95.56}])),
+    min_size=1,
+    max_size=12,
+)
+
+
+@given(POSTS, st.integers(0, 12))
+def test_batches_and_a_restart_change_nothing(posts, cut):
+    posts = table(posts)
+    whole, before, after = (Geotagger(Gazetteer.shipped()) for _ in range(3))
+    expected, first = located(whole, posts), located(before, posts[:cut])
+    for name, array in before.state.items():
+        after.state[name][...] = array
+    for column, *parts in zip(expected, first, located(after, posts[cut:]), strict=True):
+        np.testing.assert_array_equal(column, np.concatenate(parts))
+    assert all(after.state[name].tobytes() == array.tobytes() for name, array in whole.state.items())
+
+
+def test_without_learning_the_state_stays_empty():
+    geotagger = Geotagger(Gazetteer.shipped())
+    located(geotagger, table([tagged("@ Copper Hall", LEEDS), "Warehouse blaze in Paris, Texas"]), learn=False)
+    assert not any(array.view(np.uint8).any() for array in geotagger.state.values())
