@@ -110,6 +110,7 @@ class Event(Struct, frozen=True, kw_only=True):
     posts: int
     signals: dict[str, Signal]
     examples: tuple[Example, ...]
+    actors: tuple[str, ...] = ()  # the accounts and names that its posts mention most
     merged_into: str | None = None
     track: tuple[tuple[datetime, float, float], ...] = ()  # time, latitude, longitude; empty unless it moves
 

@@ -159,6 +159,7 @@ class Case(Struct, kw_only=True):
             posts=len(self.voices),
             signals=self.signals,
             examples=summaries.examples(self.sample, words) if self.sample else (),
+            actors=summaries.actors_of(self.sample, place) if self.detected_at is not None else (),
             merged_into=self.merged_into,
             track=tuple((instant(time), *from_space(*point)) for time, point in self.track)
             if self._moved(extent)

@@ -10,6 +10,7 @@ import numpy as np
 from localevents.detect.tracking.members import Member, Term
 from localevents.detect.window import NAME, PAIR, TAG
 from localevents.records import Category, Example, from_micros
+from localevents.text.actors import actors
 from localevents.text.display import one_line
 
 KEYWORDS, EXAMPLES = 6, 5
@@ -101,6 +102,10 @@ def _venue(members: list[Member]) -> str | None:
     venues = Counter({voice: match[1].strip() for voice, match in found if match}.values())
     people = len({member.voice for member in members})
     return next((venue for venue, count in venues.most_common(1) if count >= max(2, people / 6)), None)
+
+
+def actors_of(members: list[Member], place: str) -> tuple[str, ...]:
+    return actors([member.text for member in members], [member.voice for member in members], place) if members else ()
 
 
 def examples(members: list[Member], words: list[Keyword]) -> tuple[Example, ...]:
