@@ -1,8 +1,10 @@
 """Posts as a sparse matrix of their telling words, which is what every method starts from."""
 
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import permutations
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +13,16 @@ from scipy.sparse import csr_array
 
 from localevents.columns import hash_strings
 from localevents.text.reading import KINDS, read
-from localevents.text.words import AFTER_PUNCTUATION, EMOJI, HASHTAG, HASHTAG_PART, LINK, MENTION, NUMBER
+from localevents.text.words import (
+    AFTER_PUNCTUATION,
+    CHARACTER_PAIR,
+    EMOJI,
+    HASHTAG,
+    HASHTAG_PART,
+    LINK,
+    MENTION,
+    NUMBER,
+)
 from localevents.topics.bursts import Usage, Voices
 from localevents.topics.vectors import unit_rows
 
@@ -63,6 +74,11 @@ class Corpus:
         return np.concatenate([[0], np.cumsum(np.bincount(self.rounds))])
 
     @cached_property
+    def ids(self) -> pa.Array:
+        """In one piece, since taking from chunks joins them every time."""
+        return self.posts["id"].combine_chunks()
+
+    @cached_property
     def voices(self) -> Voices:
         """A post without an author counts as its text's, so that distinct texts stand in for people."""
         authors = hash_strings(self.posts["author"])
@@ -101,9 +117,9 @@ class Corpus:
         return self._flagged(HASHTAG)
 
     @cached_property
-    def hashtag_words(self) -> csr_array:
-        """Whole tags, and the words that they are made of."""
-        return self._flagged(HASHTAG | HASHTAG_PART)
+    def plain_words(self) -> csr_array:
+        """Without hashtags, and the words that they are made of."""
+        return self.matrix - self._flagged(HASHTAG | HASHTAG_PART)
 
     def _flagged(self, flags: int) -> csr_array:
         tokens = np.flatnonzero(self.tokens.flags & flags)
@@ -113,6 +129,20 @@ class Corpus:
         token = self.first_token[term]
         text = self.posts["text"][int(self.tokens.rows[token])].as_py().encode()
         return text[self.tokens.starts[token] : self.tokens.ends[token]].decode().lstrip("#＃").lower()
+
+    def keywords(self, terms: Iterable[int]) -> tuple[str, ...]:
+        """The terms spelt out, with character pairs that overlap joined into the phrase they came from."""
+        words: list[str] = []
+        phrases: list[int] = []  # which of the words are made of pairs
+        for term in terms:
+            words.append(self.spelling(term))
+            if self.tokens.flags[self.first_token[term]] & CHARACTER_PAIR:
+                phrases.append(len(words) - 1)
+        for first, second in list(permutations(phrases, 2)) * 2:
+            if words[first] and words[second].startswith(words[first][-1]):
+                whole, words[max(first, second)] = words[first] + words[second][1:], ""
+                words[min(first, second)] = whole
+        return tuple(filter(None, words))
 
 
 def build_corpus(posts: pa.Table, round_s: float, stop_rarity: float = STOP_RARITY) -> Corpus:

@@ -17,6 +17,7 @@ from localevents.topics.bursts import surprise
 from localevents.topics.corpus import Corpus, build_corpus
 from localevents.topics.summaries import summarise
 from localevents.topics.topic import SummaryName
+from localevents.topics.vectors import columns_in
 
 FEWEST_POSTS = 3
 LEAST_SURPRISE = 6
@@ -107,14 +108,12 @@ def describe_spans(
 
 def _rising_words(corpus: Corpus, rows: np.ndarray) -> tuple[str, ...]:
     """The words that these posts have more often than the subject's earlier posts did."""
-    terms, now = np.unique(corpus.matrix[rows].indices, return_counts=True)
+    terms, now = np.unique(columns_in(corpus.matrix, rows), return_counts=True)
     before = np.bincount(corpus.matrix.indices[: corpus.matrix.indptr[rows[0]]], minlength=corpus.matrix.shape[1])
     rate = (before[terms] + 0.1 + 10 * corpus.prior[terms]) / (rows[0] + 10)
     rising = surprise(now, rate * len(rows))
     best = np.argsort(-rising, kind="stable")[:RISING_WORDS]
-    return tuple(
-        corpus.spelling(terms[index]) for index in best if rising[index] > 0 and now[index] >= min(2, now.max())
-    )
+    return corpus.keywords(terms[index] for index in best if rising[index] > 0 and now[index] >= min(2, now.max()))
 
 
 def _first_link(text: str) -> str | None:

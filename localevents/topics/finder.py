@@ -11,7 +11,7 @@ from localevents.topics.corpus import Corpus, build_corpus
 from localevents.topics.hashtags import mark_hashtags
 from localevents.topics.places import Place, places_of
 from localevents.topics.stories import Story, stories
-from localevents.topics.summaries import summarise
+from localevents.topics.summaries import centroid_scores
 from localevents.topics.topic import MethodName, Topic
 
 LEAST_NEWSWORTHINESS = 0.05
@@ -46,7 +46,7 @@ def _describe(corpus: Corpus, story: Story, place: Place) -> Topic:
     return Topic(
         started_at=from_micros(corpus.micros[story.rows[0]]),
         ended_at=from_micros(corpus.micros[story.rows[-1]]),
-        keywords=tuple(map(corpus.spelling, story.keywords)),
+        keywords=corpus.keywords(story.keywords),
         score=round(_score(corpus, story), 4),
         authors=len(set(corpus.voices.authors[story.rows].tolist())),
         posts=len(story.rows),
@@ -54,6 +54,6 @@ def _describe(corpus: Corpus, story: Story, place: Place) -> Topic:
         place=place.name,
         latitude=place.latitude,
         longitude=place.longitude,
-        example=corpus.posts["text"][summarise(corpus, story.rows, 1)[0]].as_py(),
-        post_ids=tuple(corpus.posts["id"].take(story.rows).to_pylist()),
+        example=corpus.posts["text"][int(story.rows[centroid_scores(corpus.vectors, story.rows).argmax()])].as_py(),
+        post_ids=tuple(corpus.ids.take(story.rows).to_pylist()),
     )

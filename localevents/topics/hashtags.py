@@ -9,6 +9,7 @@ import numpy as np
 
 from localevents.topics.corpus import Corpus
 from localevents.topics.stories import Story
+from localevents.topics.vectors import columns_in
 
 FEWEST_USES = 2
 MOST_HASHTAGS = 5
@@ -19,7 +20,7 @@ SLOGAN_COST = 0.4
 
 
 def mark_hashtags(corpus: Corpus, story: Story) -> dict[str, Literal["event", "meme"]]:
-    terms, uses = np.unique(corpus.hashtags[story.rows].indices, return_counts=True)
+    terms, uses = np.unique(columns_in(corpus.hashtags, story.rows), return_counts=True)
     best = np.argsort(-uses, kind="stable")[:MOST_HASHTAGS]
     return {f"#{corpus.spelling(term)}": _kind(corpus, story, term) for term in terms[best[uses[best] >= FEWEST_USES]]}
 
@@ -38,6 +39,5 @@ def _kind(corpus: Corpus, story: Story, term: int) -> Literal["event", "meme"]:
 def _share_a_subject(corpus: Corpus, rows: np.ndarray) -> bool:
     """Whether different texts with the tag have a word in common outside their hashtags."""
     rows = rows[np.unique(corpus.traits.fingerprint[rows], return_index=True)[1]]
-    words = corpus.matrix[rows] - corpus.hashtag_words[rows]
-    commonest = np.unique(words.indices[words.data > 0], return_counts=True)[1].max(initial=0)
+    commonest = np.unique(columns_in(corpus.plain_words, rows), return_counts=True)[1].max(initial=0)
     return commonest >= max(2, 0.25 * len(rows))

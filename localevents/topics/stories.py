@@ -11,7 +11,7 @@ import numpy as np
 from localevents.topics.bursts import FEWEST_VOICES, surprise
 from localevents.topics.corpus import Corpus
 from localevents.topics.topic import Candidate
-from localevents.topics.vectors import membership
+from localevents.topics.vectors import entries, membership
 
 KEYWORDS = 8
 LEAST_SURPRISE = 5  # of a story's first keyword
@@ -147,13 +147,11 @@ def _absorb(corpus: Corpus, stories: list[Story]) -> list[Candidate]:
     stories_with: dict[tuple[int, int], list[int]] = {}  # by main keyword and by stretch of time
     for story in sorted(stories, key=lambda story: -story.voices):
         start, middle, end = (corpus.micros[story.rows[[0, len(story.rows) // 2, -1]]] // (pause // 2)).tolist()
-        words = corpus.matrix[story.rows]
-        larger = sorted(
-            {index for term in set(words.indices.tolist()) for index in stories_with.get((term, middle), ())}
-        )
-        posts = np.repeat(np.arange(len(story.rows)), np.diff(words.indptr))
+        posts, stored = entries(corpus.matrix, story.rows)
+        terms = corpus.matrix.indices[stored]
+        larger = sorted({index for term in set(terms.tolist()) for index in stories_with.get((term, middle), ())})
         for index in larger:
-            if len(set(posts[np.isin(words.indices, main_terms[index])].tolist())) >= DETAIL_SHARE * len(story.rows):
+            if len(set(posts[np.isin(terms, main_terms[index])].tolist())) >= DETAIL_SHARE * len(story.rows):
                 kept[index].append(story)
                 break
         else:

@@ -5,6 +5,7 @@ from scipy.sparse import csr_array
 
 from localevents.topics.corpus import Corpus
 from localevents.topics.topic import SummaryName
+from localevents.topics.vectors import entries
 
 MOST_TEXTS = 400  # LexRank compares every pair, so it sees only those nearest the centroid
 LEAST_LINK = 0.1
@@ -12,9 +13,9 @@ DAMPING = 0.85
 REDUNDANT = 0.6
 
 
-def summarise(corpus: Corpus, rows: np.ndarray, count: int, method: SummaryName = "centroid") -> list[int]:
+def summarise(corpus: Corpus, rows: np.ndarray, count: int, method: SummaryName) -> list[int]:
     """Best first, with no two alike. Copies add to a text's weight, and the first to post it stands for them."""
-    centrality = centroid_scores(corpus.vectors[rows])
+    centrality = centroid_scores(corpus.vectors, rows)
     firsts = np.sort(np.unique(corpus.traits.fingerprint[rows], return_index=True)[1])
     rows = rows[firsts[np.argsort(-centrality[firsts], kind="stable")[:MOST_TEXTS]]]
     vectors = corpus.vectors[rows]
@@ -26,12 +27,11 @@ def summarise(corpus: Corpus, rows: np.ndarray, count: int, method: SummaryName 
     return rows[chosen].tolist()
 
 
-def centroid_scores(vectors: csr_array) -> np.ndarray:
-    """Each vector's dot product with the sum of the others."""
-    terms = np.unique(vectors.indices, return_inverse=True)[1]
-    others = np.bincount(terms, vectors.data)[terms] - vectors.data
-    rows = np.repeat(np.arange(vectors.shape[0]), np.diff(vectors.indptr))
-    return np.bincount(rows, vectors.data * others, vectors.shape[0])
+def centroid_scores(vectors: csr_array, rows: np.ndarray) -> np.ndarray:
+    """Each row's dot product with the sum of the others."""
+    owners, stored = entries(vectors, rows)
+    terms, weights = np.unique(vectors.indices[stored], return_inverse=True)[1], vectors.data[stored]
+    return np.bincount(owners, weights * (np.bincount(terms, weights)[terms] - weights), len(rows))
 
 
 def lexrank(cosines: np.ndarray) -> np.ndarray:

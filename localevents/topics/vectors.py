@@ -15,6 +15,18 @@ def unit_rows(matrix: csr_array) -> csr_array:
     return csr_array((data.astype(np.float32), matrix.indices, matrix.indptr), matrix.shape)
 
 
+def entries(matrix: csr_array, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each entry of these rows, which of them it is in and where the matrix stores it. Far cheaper than a slice."""
+    starts = matrix.indptr[rows]
+    sizes = matrix.indptr[rows + 1] - starts
+    owners = np.repeat(np.arange(len(rows)), sizes)
+    return owners, np.arange(len(owners)) + (starts - np.cumsum(sizes) + sizes)[owners]
+
+
+def columns_in(matrix: csr_array, rows: np.ndarray) -> np.ndarray:
+    return matrix.indices[entries(matrix, rows)[1]]
+
+
 def membership(groups: Sequence[np.ndarray], members: int) -> csr_array:
     """A row for each group, with 1 for its members. Times the posts' vectors, it gives each group's sum."""
     bounds = np.cumsum([0, *map(len, groups)], dtype=np.int32)

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 from rich.text import Text
 
 from localevents.text.display import one_line
+from localevents.ui.charts import bars
 
 if TYPE_CHECKING:
     from localevents.topics.episodes import Episode, Timeline
 
 HEIGHT = 6
-BLOCKS = " ▁▂▃▄▅▆▇█"
 WIDEST_BAR = 4
 EPISODE_STYLE = "bold yellow"
 
@@ -21,13 +21,13 @@ def timeline_chart(timeline: "Timeline", width: int) -> Text:
     """Posts are plain text, never markup."""
     if not any(timeline.counts):
         return Text("No posts.")
-    lines = _bars(timeline, max(width, 20))
+    lines = _chart(timeline, max(width, 20))
     for number, episode in enumerate(timeline.episodes, 1):
         lines += [Text(), *_episode(number, episode, max(width, 20))]
     return Text("\n").join(lines)
 
 
-def _bars(timeline: "Timeline", width: int) -> list[Text]:
+def _chart(timeline: "Timeline", width: int) -> list[Text]:
     steps = ceil(len(timeline.counts) / width)
     counts = [sum(timeline.counts[first : first + steps]) for first in range(0, len(timeline.counts), steps)]
     bar, period, peak = min(width // len(counts), WIDEST_BAR), timeline.step * steps, max(counts)
@@ -40,10 +40,10 @@ def _bars(timeline: "Timeline", width: int) -> list[Text]:
             marks = f"{marks.ljust(first * bar)}{number} "
 
     lines = [Text(one_line(f"{sum(counts):,} posts; the tallest bar is {peak:,} in {_length(period)}", width), "dim")]
-    for level in reversed(range(HEIGHT)):
-        eighths = (min(max(ceil(8 * HEIGHT * count / peak) - 8 * level, 0), 8) for count in counts)
-        cells = ((BLOCKS[part] * bar, EPISODE_STYLE if at in lit else "dim") for at, part in enumerate(eighths))
-        lines.append(Text.assemble(*cells))
+    for row in bars(counts, HEIGHT):
+        lines.append(
+            Text.assemble(*((block * bar, EPISODE_STYLE if at in lit else "dim") for at, block in enumerate(row)))
+        )
     start, end = f"{timeline.start:%Y-%m-%d %H:%M}", f"{timeline.start + period * len(counts):%Y-%m-%d %H:%M} UTC"
     axis = f"{start} {end.rjust(len(counts) * bar - len(start) - 1)}"
     return [*lines, Text(marks.rstrip(), EPISODE_STYLE), Text(axis[:width], "dim")]

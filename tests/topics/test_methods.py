@@ -78,6 +78,11 @@ def test_any_posts_give_well_formed_topics(method, drawn):
         assert topic.keywords and topic.score > 0 and topic.authors >= 3
 
 
+def test_chinese_keywords_are_whole_phrases():
+    texts = [f"{opening}，化工厂爆炸" for opening in ("快跑", "吓人", "天啊", "刚刚", "听说")]
+    assert topics_of(post_table(burst("blast", texts, MONDAY)))[0].keywords == ("化工厂爆炸",)
+
+
 def random_vectors(seed):
     rng = np.random.default_rng(seed)
     return unit_rows(csr_array(rng.random((12, 9)) * (rng.random((12, 9)) < 0.3)))

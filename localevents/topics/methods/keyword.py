@@ -12,13 +12,15 @@ from localevents.topics.corpus import Corpus
 from localevents.topics.topic import Candidate
 
 LEAST_RISE = 1.6
+LEAST_SURPRISE = 2.5  # against the word's whole past: most rises are only a return from a quiet round
 
 
 def find(corpus: Corpus) -> Iterator[Candidate]:
     usage = corpus.usage
     now, before = tf_idf(corpus)
     gain = (now - before) * _round_sizes(corpus)[usage.rounds]
-    for cell in bursty_cells(corpus):
+    cells = bursty_cells(corpus)
+    for cell in cells[usage.surprise[cells] >= LEAST_SURPRISE].tolist():
         yield Candidate(usage.posts_in(cell), gain[cell])
 
 

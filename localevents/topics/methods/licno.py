@@ -47,7 +47,7 @@ def _snapshot_components(corpus: Corpus) -> np.ndarray:
 def _answered(corpus: Corpus) -> np.ndarray:
     """The row that each post replies to or reposts, or else one in its round by the account it mentions, or -1."""
     posts = corpus.posts
-    parents = pc.index_in(pc.coalesce(posts["reply_to"], posts["repost_of"]), posts["id"].combine_chunks())
+    parents = pc.index_in(pc.coalesce(posts["reply_to"], posts["repost_of"]), corpus.ids)
     handles = split_words(pc.binary_join_element_wise("@", pc.utf8_ltrim(posts["author"].fill_null("_"), "@"), ""))
     authors = np.append(handles.hashes, np.uint64(1))[handles.offsets[:-1]]
     in_round = corpus.rounds.astype(np.uint64)

@@ -10,6 +10,7 @@ import numpy as np
 from localevents.topics.bursts import FEWEST_VOICES, Usage, surprise
 from localevents.topics.corpus import Corpus
 from localevents.topics.topic import Candidate
+from localevents.topics.vectors import columns_in
 
 LEAST_SURPRISE = 4
 RELATED_WORDS = 10
@@ -52,7 +53,7 @@ def _anomalies(usage: Usage, round_starts: np.ndarray) -> Iterator[tuple[int, in
 
 def _related_words(corpus: Corpus, term: int, rows: np.ndarray, first: int, last: int) -> np.ndarray:
     """Of the words most often beside `term`, those that rise and fall with it (Erdem's coefficient)."""
-    words, together = np.unique(corpus.matrix[rows].indices, return_counts=True)
+    words, together = np.unique(columns_in(corpus.matrix, rows), return_counts=True)
     together[words == term] = 0
     best = np.argsort(-together, kind="stable")[:RELATED_WORDS]
     words = words[best[together[best] >= 2]]

@@ -1,0 +1,44 @@
+"""Times `topics` and `search` as a user runs them: topic_speed.py POSTS.jsonl [METHOD...]
+
+Each time is for the whole command, from start-up to the last line of output, with kernels already compiled.
+"""
+
+import subprocess
+import sys
+import tempfile
+import time
+from itertools import islice
+from pathlib import Path
+from statistics import median
+from typing import get_args
+
+from localevents.topics.topic import MethodName
+
+QUERIES = ["fire", "power outage", "hurricane", '"traffic jam" OR gridlock', "the"]
+
+
+def seconds_of(*arguments):
+    began = time.perf_counter()
+    command = [sys.executable, "-m", "localevents", *map(str, arguments)]
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    return time.perf_counter() - began
+
+
+def main(posts, methods, folder):
+    with posts.open("rb") as lines:
+        count = sum(1 for _ in lines)
+        lines.seek(0)
+        (folder / "few.jsonl").write_bytes(b"".join(islice(lines, 5000)))
+    for method in methods:
+        options = ["--method", method, "--round", "30m", "--format", "jsonl"]
+        seconds_of("topics", folder / "few.jsonl", *options)
+        print(f"topics {method:12} {count / seconds_of('topics', posts, *options):9,.0f} posts a second", flush=True)
+    seconds_of("replay", posts, "--db", folder / "posts.duckdb")
+    for query in QUERIES:
+        seconds = median(seconds_of("search", query, "--db", folder / "posts.duckdb") for _ in range(3))
+        print(f"search {query:26} {seconds:.2f} s in {count:,} posts", flush=True)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(sys.argv[1]), sys.argv[2:] or get_args(MethodName), Path(scratch))
