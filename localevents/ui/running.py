@@ -19,7 +19,7 @@ SWITCH_INTERVAL_S = 0.001  # how long a key can wait for a worker to give up the
 async def show(app: LocalEvents) -> None:
     """Returns when the user quits, or the terminal closes."""
     sys.setswitchinterval(SWITCH_INTERVAL_S)
-    gc.freeze()  # or each full collection would walk every imported module while a key waits
+    _keep_modules_from_collector()
     for ending in (signal.SIGTERM, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(ending, app.exit)
     try:
@@ -28,6 +28,19 @@ async def show(app: LocalEvents) -> None:
         await asyncio.to_thread(let_readers_finish)
     if app.return_code:
         raise SystemExit(app.return_code)
+
+
+def _keep_modules_from_collector() -> None:
+    """A full garbage collection that walks numba and SciPy keeps a key waiting, and workers import them at any time."""
+    modules = 0
+
+    def freeze_new_modules(phase: str, collection: dict[str, int]) -> None:
+        nonlocal modules
+        if phase == "start" and collection["generation"] == 2 and len(sys.modules) > modules:
+            modules = len(sys.modules)
+            gc.freeze()
+
+    gc.callbacks.append(freeze_new_modules)
 
 
 def watch_replay(reader: Reader, name: str, progress: Iterator[int], total: int, gazetteer: Path | None) -> bool:

@@ -13,7 +13,7 @@ from localevents.ui.data import events, ground, posts
 from localevents.ui.data.link import Link
 from localevents.ui.data.overview import Overview, overview
 from localevents.ui.data.views import Activity, Listed, StoredPost
-from localevents.ui.map.viewport import Box, box_around
+from localevents.ui.map.viewport import WORLD, Box, box_around
 from localevents.ui.panes import Panes
 from localevents.ui.phrases import literal
 from localevents.ui.polling import Poller
@@ -120,7 +120,7 @@ class Supply:
 
     def _ask_ground(self) -> ground.Question | None:
         panes = self._panes
-        if not panes.map.display:
+        if not (panes.map.display and panes.map.has_home):
             return None
         voronoi = "voronoi" in panes.map.shown_layers
         return ground.Question(panes.map.view, panes.map_since, panes.playhead.at, voronoi, self._gazetteer)
@@ -134,8 +134,7 @@ class Supply:
         circles = [area for area in self._panes.map.areas if area.radius_m]
         if not box and circles:
             box = box_around(circles[0].latitude, circles[0].longitude, circles[0].radius_m)
-        if box:
-            self._panes.map.set_home(box)
+        self._panes.map.set_home(box or WORLD)
 
     def _ask_topics(self) -> int | None:
         now = self._panes.playhead.now

@@ -3,13 +3,12 @@
 from datetime import datetime
 from typing import NamedTuple
 
-import msgspec
 import numpy as np
 import pyarrow as pa
 
 from localevents.records import ORIGINS
 from localevents.store.reader import Reader
-from localevents.ui.data.views import Activity, Evidence, StoredPost
+from localevents.ui.data.views import Activity, Evidence, StoredPost, as_posts
 
 FEED_LENGTH = 200
 MOST_MEMBERS = 5000
@@ -79,4 +78,4 @@ def _members(reader: Reader, question: Members, limit: int) -> list[StoredPost]:
 
 
 def _posts(rows: pa.Table) -> list[StoredPost]:
-    return msgspec.convert(rows.to_pylist(), list[StoredPost])
+    return as_posts(rows.to_pylist())

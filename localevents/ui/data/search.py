@@ -1,14 +1,11 @@
 """A query's ranked posts and events, and its timeline."""
 
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, NamedTuple
-
-import msgspec
+from typing import TYPE_CHECKING, NamedTuple
 
 from localevents.store.queries import Filter
 from localevents.store.reader import Reader
 from localevents.store.search import Results, search
-from localevents.ui.data.views import StoredPost
 
 if TYPE_CHECKING:
     from localevents.topics.episodes import Timeline
@@ -30,8 +27,3 @@ def timeline(reader: Reader, text: str) -> "Timeline":
     from localevents.store.timelines import query_timeline  # slow to import, so on the worker's thread
 
     return query_timeline(reader, text)
-
-
-def as_posts(found: list[dict[str, Any]]) -> list[StoredPost]:
-    """Results carry no `seq`, so their rank stands in for it."""
-    return [msgspec.convert(post | {"seq": rank}, StoredPost) for rank, post in enumerate(found)]

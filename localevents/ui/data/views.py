@@ -1,8 +1,9 @@
 """What the panes are given to draw."""
 
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
 from msgspec import Struct
 
@@ -61,3 +62,7 @@ class Activity(NamedTuple):
     start: datetime
     end: datetime
     counts: list[int]
+
+
+def as_posts(rows: list[dict[str, Any]]) -> list[StoredPost]:
+    return msgspec.convert(rows, list[StoredPost])

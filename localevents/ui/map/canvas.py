@@ -61,12 +61,12 @@ class Canvas:
         down, across = slice(max(0, row), max(0, row + rows)), slice(max(0, column), max(0, column + columns))
         self._paper[down, across] = self._number(style)
 
-    def write(self, column: int, row: int, text: str, style: Style, gap: int = 0) -> bool:
-        """Writes only if all of it fits, at least `gap` cells clear of other text; says whether it did."""
+    def write(self, column: int, row: int, text: str, style: Style) -> bool:
+        """Writes only if all of it fits and covers no other text; says whether it did."""
         end = column + cell_len(text)
         if not (0 <= row < self.rows and 0 <= column < end <= self.columns):
             return False
-        if self._written[row, max(0, column - gap) : end + gap].any():
+        if self._written[row, column:end].any():
             return False
         self._written[row, column:end] = True
         self._ink[row, column:end] = self._number(style)

@@ -99,9 +99,11 @@ def area_names(canvas: Canvas, view: Viewport, shown: Sequence[UserArea], inks: 
         corners = np.concatenate(_rings(area))
         x, y = view.project(corners[:, 1], corners[:, 0])
         visible = np.flatnonzero((x >= 0) & (x < view.width) & (y >= 0) & (y < view.height))
-        if len(visible):
+        if area.name and len(visible):
             top = visible[y[visible].argmin()]
-            _label(canvas, int(x[top] // DOTS_ACROSS), int(y[top] // DOTS_DOWN), shortened(area.name, 24), inks.area)
+            _label(
+                canvas, int(x[top] // DOTS_ACROSS), int(y[top] // DOTS_DOWN), f" {shortened(area.name, 24)} ", inks.area
+            )
 
 
 def extents(canvas: Canvas, view: Viewport, events: Sequence[Event], inks: Inks) -> None:
@@ -127,7 +129,7 @@ def markers(canvas: Canvas, view: Viewport, events: Sequence[Event], selected: E
                 _label(canvas, *cell, f" {shortened(name, 40)} ", inks.of_event(event) + Style(bold=True, reverse=True))
     for cell, event in list(placed.items())[:MOST_EXTENTS]:
         if event is not selected:
-            _label(canvas, *cell, event.category, inks.of_event(event) + BOLD)
+            _label(canvas, *cell, f" {event.category} ", inks.of_event(event) + BOLD)
     return {cell: event.id for cell, event in placed.items()}
 
 
@@ -140,11 +142,11 @@ def towns(canvas: Canvas, view: Viewport, places: Sequence[Place], inks: Inks) -
     """The largest first, thinned so that names never crowd each other."""
     taken: list[tuple[int, int]] = []
     for place in places:
-        (column, row), name = view.cell(place.latitude, place.longitude), shortened(place.name, 20)
+        (column, row), name = view.cell(place.latitude, place.longitude), f" {shortened(place.name, 20)} "
         clear = all(abs(column - other) > 16 or abs(row - line) > 2 for other, line in taken)
         style = Style.null() if place.population * 4 >= places[0].population else inks.faint
         start = column - cell_len(name) // 2
-        if clear and any(canvas.write(start, line, name, style, gap=1) for line in (row, row + 1, row - 1)):
+        if clear and any(canvas.write(start, line, name, style) for line in (row, row + 1, row - 1)):
             taken.append((column, row))
 
 
@@ -167,8 +169,8 @@ def _visible(view: Viewport, events: Sequence[Event]) -> list[tuple[tuple[int, i
 def _label(canvas: Canvas, column: int, row: int, text: str, style: Style) -> None:
     width = cell_len(text)
     centred = max(0, min(canvas.columns - width, column - width // 2))
-    for at in ((column + 2, row), (column - 1 - width, row), (centred, row - 1), (centred, row + 1)):
-        if canvas.write(*at, text, style, gap=1):
+    for at in ((column + 1, row), (column - width, row), (centred, row - 1), (centred, row + 1)):
+        if canvas.write(*at, text, style):
             return
 
 

@@ -23,6 +23,9 @@ class Box(NamedTuple):
     east: float
 
 
+WORLD = Box(-55, -180, 75, 180)
+
+
 @dataclass(frozen=True)
 class Viewport:
     """A plate carrée whose scale is true at its centre."""

@@ -17,6 +17,7 @@ from textual.widgets import Input, Label
 from localevents.records import Event, UserError
 from localevents.ui.data import search
 from localevents.ui.data.link import Link
+from localevents.ui.data.views import as_posts
 from localevents.ui.phrases import counted, moment, shortened
 from localevents.ui.polling import in_thread
 from localevents.ui.screens.post import PostScreen
@@ -153,7 +154,7 @@ class SearchScreen(Screen[Event | None]):
         if not found.matches and not question.since:
             self._clear(f"No stored post matches “{shortened(question.text, 60)}”. Press / to try other words.")
         else:
-            self.posts.show(search.as_posts(found.posts), "No post matches.", from_top=True)
+            self.posts.show(as_posts(found.posts), "No post matches.", from_top=True)
         self.events.show(found.events, "No event matches.", from_top=True)
         self.events.border_title = counted(len(found.events), "event")
         period = f" in the episode of {moment(question.since)}" if question.since else ""

@@ -71,9 +71,14 @@ class MapPane(Widget, can_focus=True):
         view = self.view.resized(*self.size)
         self._look(view.fitted(self._target) if self._target else view, self._target)
 
+    @property
+    def has_home(self) -> bool:
+        """Until it has, nothing is drawn, so that the whole world does not flash by."""
+        return self._home is not None
+
     def set_home(self, box: Box) -> None:
         """Where the posts are. The view follows it until the user moves the map."""
-        follows, self._home = self._target == self._home, box
+        follows, self._home = not self._home or self._target == self._home, box
         if follows:
             self.action_fit()
 
@@ -158,7 +163,7 @@ class MapPane(Widget, can_focus=True):
         posts = f"posts of the last {age(self.span)}" if self.span else "all posts"
         shown = [name for layer, name in ({"posts": posts} | names).items() if layer in self.shown_layers]
         self.border_title = Content(" · ".join(["2 Map", *shown]))
-        self.border_subtitle = f"{view.latitude:.3f}, {view.longitude:.3f}"
+        self.border_subtitle = f"{view.latitude:.3f}, {view.longitude:.3f}" if self.has_home else None
         self._redraw()
         self.post_message(self.Changed())
 
@@ -170,6 +175,8 @@ class MapPane(Widget, can_focus=True):
         """Dots from the bottom layer up, and text from the most important down: each wins over the rest that way."""
         view, ground, shown, inks = self.view, self.ground, self.shown_layers, inks_of(self.app)
         canvas = Canvas(view.columns, view.rows)
+        if not self.has_home:
+            return canvas
         selected = [self.selected] if self.selected else []
         going_on = [event for event in self._events if not event.ended_at]
         outlines = self.areas if "areas" in shown else ()

@@ -12,8 +12,7 @@ class TopicList(Rows[Topic]):
     COLUMNS = (
         Column("Topic", 12, share=2),
         Column("People", 6, right=True),
-        Column("Place", 10, share=1, needs=56),
-        Column("Example", 10, share=3, needs=76),
+        Column("Example", 10, share=2, needs=70),
     )
 
     def __init__(self) -> None:
@@ -26,9 +25,8 @@ class TopicList(Rows[Topic]):
 
     def cells(self, item: Topic, inks: Inks) -> Sequence[Cell]:
         return (
-            Cell(" ".join(item.keywords)),
+            Cell(item.headline()),
             Cell(compact(item.authors), inks.accent),
-            Cell(item.place or "", inks.faint),
             Cell(item.example, inks.faint),
         )
 
