@@ -63,9 +63,7 @@ def halved(data: Path) -> None:
         *((o, found.origin == ORIGINS.index(o)) for o in ("text", "learned")),
     ]:
         own = errors[hidden & rows]
-        print(
-            f"  {label}: {len(own):,} placed, median error {np.median(own):.1f} km, {np.mean(own < 25):.0%} within 25 km"
-        )
+        print(f"  {label}: {len(own):,} placed, median {np.median(own):.1f} km, {np.mean(own < 25):.0%} within 25 km")
 
 
 if __name__ == "__main__":
