@@ -81,7 +81,7 @@ class _Helper(CPUDispatcher):
     def get_call_template(self, args: Any, kws: Any) -> Any:
         widened = [types.int64 if kind == types.int32 else kind for kind in map(types.unliteral, args)]
         template, python_signature, args, kws = super().get_call_template(widened, kws)
-        template.cases = [self.overloads[tuple(args)].signature]
+        template.cases = [self.overloads[tuple(args)].signature]  # type: ignore[attr-defined]
         return template, python_signature, args, kws
 
 
