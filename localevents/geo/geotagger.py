@@ -14,7 +14,7 @@ from localevents.geo.lexicon import shipped_lexicon
 from localevents.geo.memory import Memory, count_tagged, empty_memory, holds, note_position, slot
 from localevents.geo.mentions import CHECKED_IN, CHOSEN, NOT_WORDS, find_mentions
 from localevents.geo.names import Names
-from localevents.geo.places import COUNTY, NOWHERE, STATE, TOWN, inside, within
+from localevents.geo.places import COUNTY, NOWHERE, STATE, TOWN, within
 from localevents.geo.recogniser import Network, recognise, shipped_network
 from localevents.geo.resolver import (
     DOUBTFUL,
@@ -25,6 +25,7 @@ from localevents.geo.resolver import (
     narrowed,
     note_topic,
     resolve,
+    widest_reading,
 )
 from localevents.geo.spots import MOST_SPOTS, SPOT_NAME, best_spot, note_spots, spot_names
 from localevents.records import ORIGINS
@@ -199,7 +200,9 @@ def _locate(
             else:
                 chosen = subject(places, mentions, happening)
             if chosen != NOWHERE:
-                teaches = _place_by_name(places, memory, context, mentions, chosen, happening, learn, positions, post)
+                teaches = _place_by_name(
+                    places, names, memory, context, mentions, chosen, happening, learn, positions, post
+                )
                 if learn and mentions[chosen]["traits"] & CHECKED_IN and teaches:
                     note_position(memory, author, positions.latitude[post], positions.longitude[post], now)
 
@@ -247,6 +250,7 @@ def _telling_words(
 @helper
 def _place_by_name(
     places: np.ndarray,
+    names: Names,
     memory: Memory,
     context: Context,
     mentions: np.ndarray,
@@ -259,10 +263,10 @@ def _place_by_name(
     """Places a post by its chosen mention. Returns whether that is sure and fine enough to learn from."""
     mention = mentions[chosen]
     row = int(mention["place"])
-    place = places[row]
-    if place["kind"] <= STATE and place["radius_m"] > _WIDEST_TAUGHT_M and happening > REPORT:
-        town = narrowed(places, memory.topics, context, row)
-        if town != NOWHERE:
+    place, region = places[row], widest_reading(places, names, mention)
+    if places[region]["kind"] <= STATE and places[region]["radius_m"] > _WIDEST_TAUGHT_M and happening > REPORT:
+        town = narrowed(places, memory.topics, context, region)
+        if town != NOWHERE and town != row:
             _put(positions, post, places[town], LEARNED)
             positions.precision_m[post] = max(positions.precision_m[post], _NARROWED_PRECISION_M)
             return False
@@ -276,11 +280,11 @@ def _place_by_name(
     )
     if learn and is_sure and place["kind"] >= COUNTY:
         note_topic(memory.topics, context, row, row)
-        for other in mentions:
-            if happening > REPORT and place["kind"] >= TOWN and is_named(other):
-                region = int(other["place"])
-                if places[region]["kind"] <= STATE and inside(places, row, region):
-                    note_topic(memory.topics, context, region, row)
+        outer = place["parent"] if happening > REPORT and place["kind"] >= TOWN else NOWHERE
+        while outer != NOWHERE:
+            if places[outer]["kind"] <= STATE:
+                note_topic(memory.topics, context, outer, row)
+            outer = places[outer]["parent"]
     return is_sure and place["radius_m"] <= _WIDEST_TAUGHT_M
 
 

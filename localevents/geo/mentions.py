@@ -4,6 +4,7 @@ import numpy as np
 
 from localevents.columns import FNV_BASIS, mix
 from localevents.compiled import helper, kernel
+from localevents.geo.endings import without_ending
 from localevents.geo.lexicon import CONJUNCTION, HAPPENING, LOCATIVE, SYMPATHY, about
 from localevents.geo.names import (
     ALLOWED,
@@ -16,7 +17,7 @@ from localevents.geo.names import (
     find,
     may_begin,
 )
-from localevents.text.characters import absorb
+from localevents.text.characters import absorb, character_table
 from localevents.text.words import (
     AFTER_COMMA,
     AFTER_PUNCTUATION,
@@ -60,13 +61,15 @@ MENTION_FOUND = np.dtype(
     COMPOUND,  # "Paris Baguette"
     AT_VENUE,  # "Paris hospital", "Paris police", "Paris fire"
     BEFORE_COMMA,
+    AFTER_NAME,  # "Washington" in "Oso, Washington", though Oso is too small to be listed
     CHOSEN,  # the post is placed by it
-) = (1 << bit for bit in range(11))
+) = (1 << bit for bit in range(12))
 
 NOT_WORDS = MENTION | LINK | EMOJI
 CASELESS = 0xD6  # in UTF-8, Hebrew and all later scripts begin with this byte or a higher one
 MOST_MENTIONS = 24  # in one post
 _EVERYDAY_RARITY, _EVERYDAY_CAPITALISED_RARITY = 4.3, 2.8
+_INFLECTED_RARITY = 3.3
 _PLACE_LIKE = 80  # of 255
 _MOST_STREETS = 32
 _LONGEST_TAG = 32
@@ -76,12 +79,13 @@ _LONGEST_ABBREVIATION = 3
 def find_mentions(names: Names, lexicon: Names, words: Words, rarity: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Every possible mention. Post i has those from `offsets[i]` to `offsets[i + 1]`."""
     mentions, offsets = np.empty(len(words.hashes), MENTION_FOUND), np.zeros(len(words.offsets), np.int32)
-    _find(names, lexicon, words, rarity, mentions, offsets)
+    _find(character_table(), names, lexicon, words, rarity, mentions, offsets)
     return mentions[: offsets[-1]], offsets
 
 
 @kernel
 def _find(
+    table: np.ndarray,
     names: Names,
     lexicon: Names,
     words: Words,
@@ -95,7 +99,8 @@ def _find(
         named_until = -1
         while at < end and count - offsets[post] < MOST_MENTIONS:
             flags, key, last = words.flags[at], words.hashes[at], at + 1
-            if flags & NOT_WORDS or not (flags & HASHTAG or may_begin(names.prefixes, key)):
+            is_rare_name = flags & (CAPITALISED | HASHTAG_PART) == CAPITALISED and rarity[at] >= _INFLECTED_RARITY
+            if flags & NOT_WORDS or not (flags & HASHTAG or is_rare_name or may_begin(names.prefixes, key)):
                 at += 1
                 continue
             start, stop, traits = int(words.starts[at]), 0, IN_TAG if flags & HASHTAG_PART else 0
@@ -108,6 +113,9 @@ def _find(
             if low == high and flags & HASHTAG and not about(lexicon, words.hashes[at])["cues"]:
                 low, high, start, stop = _beside_happening(names, lexicon, words, at)
                 traits = IN_TAG | BESIDE_HAPPENING
+            elif low == high and is_rare_name:
+                low, high = without_ending(table, names, words, at)
+                traits = POINTED_AT
             if low == high:
                 at += 1
                 continue

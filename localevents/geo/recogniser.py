@@ -10,6 +10,7 @@ from localevents.columns import FNV_BASIS, mix
 from localevents.compiled import helper, kernel
 from localevents.geo.lexicon import (
     CONJUNCTION,
+    DETERMINER,
     DIRECTION,
     HAPPENING,
     LOCATIVE,
@@ -21,6 +22,7 @@ from localevents.geo.lexicon import (
     about,
 )
 from localevents.geo.mentions import (
+    AFTER_NAME,
     AT_VENUE,
     BEFORE_COMMA,
     BESIDE_HAPPENING,
@@ -129,6 +131,8 @@ def _recognise(
                 cues_before |= about(lexicon, words.hashes[before - 1])["cues"] & LOCATIVE
             cues_after |= STREET_AFTER * _crosses_a_street(lexicon, words, last, end, cues_after)
             mention["traits"] |= _traits(mention, words, cues_before, cues_after, shouted, end)
+            if first > begin and words.flags[first] & AFTER_COMMA and words.flags[first - 1] & CAPITALISED:
+                mention["traits"] |= AFTER_NAME * (rarity[first - 1] > _PLAIN_CODE_RARITY)
             if row[COMPOUND_FEATURE] and capitals < 0.75 and not cues_after & (SETTLEMENT | HAPPENING):
                 mention["traits"] |= COMPOUND
             odds = _forward(network, row, hidden)
@@ -228,9 +232,12 @@ def _describe_neighbour(
     row[column + 4] = capitalised * word["person"] / 128
     row[column + 5] = min(rarity[at], 7.5) / 3 - 1
     row[column + 6] = capitalised and not word["lower_case_in_english"] > 60 and not word["cues"]
+    cues = int(word["cues"])
+    if cues & DETERMINER and words.ends[at] - words.starts[at] == 2 and words.text.data[words.starts[at]] > 0x7F:
+        cues = LOCATIVE  # "à", which has the hash of "a"
     for bit in range(_CUE_FEATURES):
-        row[column + _NEIGHBOUR_FEATURES + bit] = word["cues"] >> bit & 1
-    return int(word["cues"])
+        row[column + _NEIGHBOUR_FEATURES + bit] = cues >> bit & 1
+    return cues
 
 
 @helper

@@ -8,7 +8,7 @@ import numpy as np
 from localevents.columns import mix
 from localevents.compiled import helper
 from localevents.geo.memory import HOUR, Memory, feed_share, holds, slot
-from localevents.geo.mentions import BEFORE_COMMA, COMPOUND, QUALIFIED, QUALIFIES
+from localevents.geo.mentions import AFTER_NAME, BEFORE_COMMA, COMPOUND, QUALIFIED, QUALIFIES
 from localevents.geo.names import FAME_STEP, STEM, Names
 from localevents.geo.places import (
     AREA,
@@ -71,6 +71,9 @@ def resolve(
             nearness = nearness_of(places[entry["place"]], memory, context)
             topic = _topic(memory.topics, context, entry["place"])
             scores[candidate] = entry["fame"] * FAME_STEP + support + nearness + topic - 9 * (entry["form"] == STEM)
+            scores[candidate] += _regional_topic(places, memory.topics, context, entry["place"]) if count > 1 else 0.0
+            if mention["traits"] & AFTER_NAME and support == 0 and places[entry["place"]]["kind"] == STATE:
+                scores[candidate] += 1.0
             if candidate == 0 or scores[candidate] > scores[best]:
                 best, mention["support"], mention["nearness"] = candidate, support, nearness
                 fit = 0.3 * support + 0.5 * nearness + 0.7 * topic
@@ -136,14 +139,31 @@ def nearness_of(place: np.void, memory: Memory, context: Context) -> float:
 @helper
 def _topic(topics: np.ndarray, context: Context, place: int) -> float:
     """For a place that recent posts named beyond doubt, and more for each word shared with them."""
-    key = mix(place, 0)
+    shared = _shared_words(topics, context, place)
+    return 0.0 if shared < 0 else min(0.3 + 1.3 * shared, 4.0)
+
+
+@helper
+def _shared_words(topics: np.ndarray, context: Context, place: int) -> int:
+    """How many of the post's telling words came up lately with a place, or -1 if the place itself did not."""
+    key, shared = mix(place, 0), 0
     if not holds(topics[slot(topics, key)], key, context.now):
-        return 0.0
-    bonus = 0.3
+        return -1
     for word in context.telling:
         key = mix(place, word)
-        bonus += 1.3 * holds(topics[slot(topics, key)], key, context.now)
-    return min(bonus, 4.0)
+        shared += holds(topics[slot(topics, key)], key, context.now)
+    return shared
+
+
+@helper
+def _regional_topic(places: np.ndarray, topics: np.ndarray, context: Context, place: int) -> float:
+    """For a place in a state or country where recent reports with the same words were set."""
+    bonus, region = 0.0, places[place]["parent"]
+    while region != NOWHERE:
+        if places[region]["kind"] <= STATE:
+            bonus += 0.6 * max(_shared_words(topics, context, region), 0)
+        region = places[region]["parent"]
+    return min(bonus, 1.8)
 
 
 @helper
@@ -194,6 +214,16 @@ def note_topic(topics: np.ndarray, context: Context, subject: int, place: int) -
 
 
 @helper
+def widest_reading(places: np.ndarray, names: Names, mention: np.void) -> int:
+    """The state that bears a town's name and holds it, as with Quebec, or else the place itself."""
+    for at in range(mention["low"], min(mention["high"], mention["low"] + _MOST_SUPPORTERS)):
+        region = int(names.entries[at]["place"])
+        if places[region]["kind"] == STATE and not mention["support"] and inside(places, mention["place"], region):
+            return region
+    return int(mention["place"])
+
+
+@helper
 def narrowed(places: np.ndarray, topics: np.ndarray, context: Context, region: int) -> int:
     """The town that "the nightclub fire in Brazil" must mean, if recent posts with those words agree on one."""
     town, agreeing = NOWHERE, 0
@@ -203,5 +233,5 @@ def narrowed(places: np.ndarray, topics: np.ndarray, context: Context, region: i
         if holds(row, key, context.now) and row["votes"] >= 2 and places[row["place"]]["kind"] >= TOWN:
             if agreeing == 0:
                 town = int(row["place"])
-            agreeing += 1 if row["place"] == town else -1
+            agreeing += 1 if near(places[row["place"]], places[town], _SAME_PLACE_M) else -1
     return town if agreeing >= 2 else NOWHERE

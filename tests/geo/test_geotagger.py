@@ -39,6 +39,10 @@ def tagged(text, point, **fields):
         ("Leeds's city centre is flooded", "Leeds", LEEDS),
         ("Grote brand in Den Haag", "Den Haag", (52.08, 4.3)),
         ("Пожар в Москве", "Москве", (55.75, 37.62)),
+        ("Взрыв над Новосибирском", "Новосибирском", (55.03, 82.93)),
+        ("Ankarada deprem oldu", "Ankarada", (39.92, 32.85)),
+        ("Pożar w Warszawie", "Warszawie", (52.23, 21.01)),
+        ("Incendie à Nice", "Nice", (43.7, 7.27)),
         ("合肥发生火灾", "合肥", (31.86, 117.28)),
         ("انفجار في بيروت", "بيروت", (33.89, 35.5)),
     ],
@@ -55,6 +59,7 @@ def test_a_report_is_placed_by_the_name_in_it(text, written, point):
         "ok so I am reading a nice book",
         "Michael Jordan was the best",
         "Charlotte is so annoying",
+        "Coffee with Belinda, our Barista",
         "Crash on London Road",
         "Crash at Dallas & Light St",
         "was that an #earthquake",
@@ -73,6 +78,7 @@ def test_words_that_only_look_like_places_are_none(text):
         "Fire in Springfield",
         "Floods hit Leeds, Lyon and Osaka",
         "Fire in Leeds, Ohio",
+        "Landslide in Qxzv, Washington",
         "my cousin is from Chicago lol",
         "Fire at Lincoln Center",
     ],
@@ -151,6 +157,17 @@ def test_a_report_that_names_only_the_country_follows_those_that_name_the_town()
     assert result.origin == "learned"
     assert is_at(result, (41.12, 1.25))
     assert last(*exact, "Snowstorm closes roads in Spain").origin is None
+
+
+def test_a_name_shared_by_a_city_and_its_state_follows_reports_from_that_state():
+    exact, vague = ["Refinery explosion in Rimouski, firefighters on scene"] * 2, "Refinery explosion in Quebec"
+    assert is_at(last(*exact, vague), (48.45, -68.52))
+
+
+def test_recent_reports_with_the_same_words_point_to_their_country():
+    earlier, text = "Flash flooding in Marikina, evacuation ordered #bahaalert", "flooding in San Juan #bahaalert"
+    assert is_at(last(earlier, text), (14.6, 121.03), 300_000)
+    assert not is_at(last(text), (14.6, 121.03), 300_000)
 
 
 def test_venues_are_learned_from_check_ins():
