@@ -43,7 +43,7 @@ def without_ending(table: np.ndarray, names: Names, words: Words, word: int) -> 
                 entry, at = peek(table, words.text.data, at, end)
                 state = absorb(state, folded(entry))
             low, high = find(names, mix(absorb(state, plain) if plain else state, 0))
-            if low < high and names.entries[low]["form"] <= (ALIAS if at - start > _SHORTEST_STEM else NAME):
-                if names.entries[low]["fame"] * FAME_STEP >= _LEAST_FAME:
-                    return low, high
+            is_known = low < high and names.entries[low]["fame"] * FAME_STEP >= _LEAST_FAME
+            if is_known and names.entries[low]["form"] <= (ALIAS if at - start > _SHORTEST_STEM else NAME):
+                return low, high
     return 0, 0
