@@ -10,6 +10,7 @@ from localevents.geo.gazetteer import Gazetteer
 from localevents.geo.names import (
     ALLOWED,
     BLOCKED,
+    FAME_STEP,
     NAME,
     STEM,
     STREET_NAME,
@@ -19,7 +20,7 @@ from localevents.geo.names import (
     index,
     keys_of,
 )
-from localevents.geo.places import KINDS, NOWHERE, PLACE, STREET
+from localevents.geo.places import KINDS, NOWHERE, PLACE, STREET, TOWN, near
 
 ALLOW, BLOCK = "allow", "block"
 
@@ -54,6 +55,7 @@ def with_additions(base: Gazetteer, additions: pa.Table) -> Gazetteer:
 
     prefixes = base.names.prefixes.copy()
     keys, entries = _own_entries(own, places, len(base.places), prefixes)
+    keys, entries = in_order(keys, _yielding_to_towns(base, places, keys, entries))
     keys, entries = _merged(base.names.keys, base.names.entries, keys, entries)
     for rule in additions.filter(additions["rule"].is_valid()).to_pylist():
         for key in keys_of(pa.array(rule["spellings"])):
@@ -80,7 +82,18 @@ def _own_entries(own: pa.Table, places: np.ndarray, first: int, prefixes: np.nda
         entries_of(first + stemmed, _STEM_FAME, STEM),
         entries_of(first + crossings, fame[crossings], NAME),
     ]
-    return in_order(np.concatenate([*keys, crossing_keys]), np.concatenate(entries))
+    return np.concatenate([*keys, crossing_keys]), np.concatenate(entries)
+
+
+def _yielding_to_towns(base: Gazetteer, places: np.ndarray, keys: np.ndarray, entries: np.ndarray) -> np.ndarray:
+    """A station, hotel or district that is called after the town around it does not take the town's name."""
+    at = np.minimum(base.names.keys.searchsorted(keys), len(base.names.keys) - 1)
+    for shared in np.flatnonzero((base.names.keys[at] == keys) & (entries["fame"] < _ADDED_FAME / FAME_STEP - 1)):
+        listed, own = base.names.entries[at[shared]], places[entries["place"][shared] - len(base.places)]
+        town = base.places[listed["place"]]
+        if town["kind"] <= TOWN < own["kind"] and town["radius_m"] > 2 * own["radius_m"] and near(town, own, 0.0):
+            entries["fame"][shared] = min(entries["fame"][shared], max(listed["fame"] - 1 / FAME_STEP, 0))
+    return entries
 
 
 def _owners(lists: pa.ChunkedArray) -> np.ndarray:

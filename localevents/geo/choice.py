@@ -14,7 +14,8 @@ from localevents.geo.mentions import (
     QUALIFIED,
     QUALIFIES,
 )
-from localevents.geo.places import AREA, COUNTRY, NOWHERE, STATE, STATION, TOWN, inside, near, within
+from localevents.geo.places import AREA, COUNTRY, NOWHERE, STATE, STATION, TOWN, VENUE, inside, near, within
+from localevents.geo.recogniser import CERTAIN
 
 REPORT = 0.4  # a post that sounds more than this like something happening
 _FAINT_REPORT = 0.15
@@ -81,8 +82,11 @@ def _is_set_there(mention: np.void, kind: int, happening: float) -> bool:
     traits = mention["traits"]
     if traits & PASSED or (traits & COMPOUND and not traits & (AT_VENUE | QUALIFIED)):
         return False
-    if traits & (QUALIFIED | BESIDE_HAPPENING) or (kind > STATE and (kind >= STATION or mention["nearness"] >= 1.5)):
+    if traits & (QUALIFIED | BESIDE_HAPPENING) or (kind > STATE and mention["nearness"] >= 1.5):
         return True
+    if kind >= STATION:  # "craving Taco Bell" is not set in the one that was imported
+        is_vouched_for = mention["support"] > 0 or mention["odds"] >= CERTAIN
+        return kind != VENUE or is_vouched_for or traits & (POINTED_AT | CHECKED_IN) != 0
     return happening > _FAINT_REPORT or (kind != STATE and traits & (POINTED_AT | CHECKED_IN | AT_VENUE) != 0)
 
 

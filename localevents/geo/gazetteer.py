@@ -1,5 +1,6 @@
 """The places of the world, by name and by position."""
 
+import math
 from dataclasses import dataclass
 from functools import cache, cached_property
 from hashlib import sha256
@@ -17,7 +18,11 @@ from localevents.shipped import load_arrays
 _WIDEST_AT_LANDMARK_M = 600
 _WIDEST_IN_DISTRICT_M = 3000
 _WIDEST_IN_ANY_TOWN_M = 8000
+_WIDEST_AROUND_M = 32_000
 _NEAR_M = 40_000
+_KNOWN_NEARBY, _KNOWN_WIDELY = 10_000, 100_000  # people
+_SMALLEST_WITH_SIDES_M = 7000
+_SIDES = ("north", "northeast", "east", "southeast", "south", "southwest", "west", "northwest")
 
 
 class Place(NamedTuple):
@@ -92,8 +97,6 @@ class Gazetteer:
     def describe(self, latitude: float, longitude: float, radius_m: float) -> str:
         """Names a circle as a person would: by its landmark, district, town or region, as fits its size."""
         town, district, landmark = surroundings(self.places, self._grid, float(latitude), float(longitude))
-        if district != NOWHERE and self.places["parent"][district] != NOWHERE:
-            town = self.places["parent"][district]
         if town == NOWHERE:
             return f"{abs(latitude):.2f}°{'NS'[int(latitude < 0)]} {abs(longitude):.2f}°{'EW'[int(longitude < 0)]}"
         place, name = self.places[town], self.label(town)
@@ -102,9 +105,12 @@ class Gazetteer:
         for part, widest in ((landmark, _WIDEST_AT_LANDMARK_M), (district, _WIDEST_IN_DISTRICT_M)):
             if part != NOWHERE and radius_m <= max(widest, 1.1 * self.places["radius_m"][part]):
                 stands_alone = name in self.label(part) or "Airport" in self.label(part)
+                stands_alone |= self.places["population"][part] >= 5 * _KNOWN_WIDELY
                 return self.label(part) if stands_alone else f"{self.label(part)}, {name}"
+        if place["population"] < _KNOWN_NEARBY:
+            name = ", ".join(dict.fromkeys([name, *map(self.label, filter(self._is_large_state, self._around(town)))]))
         if district != NOWHERE or within(place, latitude, longitude, 0.2 * place["radius_m"]):
-            return name
+            return _side_of(place, latitude, longitude, radius_m) + name
         return f"near {name}" if within(place, latitude, longitude, _NEAR_M) else f"far from {name}"
 
     @cached_property
@@ -119,12 +125,25 @@ class Gazetteer:
         parent = int(self.places["parent"][row])
         return [] if parent == NOWHERE else [parent, *self._around(parent)]
 
+    def _is_large_state(self, row: int) -> bool:
+        return self.places["kind"][row] == STATE and self.places["radius_m"][row] > _NEAR_M
+
     def _region_of(self, town: int, radius_m: float) -> str:
         """The smallest region around a town that is about as large as the circle."""
-        for row in self._around(town):
+        is_known_there = self.places["population"][town] >= _KNOWN_WIDELY and radius_m <= _WIDEST_AROUND_M
+        for row in [] if is_known_there else self._around(town):
             kind, size = self.places["kind"][row], self.places["radius_m"][row]
             if size > 4 * radius_m:
                 break
             if kind == COUNTRY or size >= radius_m * (0.4 if kind == STATE else 0.75):
                 return self.label(row)
         return f"around {self.label(town)}"
+
+
+def _side_of(city: np.void, latitude: float, longitude: float, radius_m: float) -> str:
+    """Such as "southwest ", for a small circle well away from the centre of a large city."""
+    size = city["radius_m"]
+    if size < _SMALLEST_WITH_SIDES_M or radius_m > size / 4 or within(city, latitude, longitude, -0.6 * size):
+        return ""
+    east = ((longitude - city["longitude"] + 180) % 360 - 180) * math.cos(math.radians(latitude))
+    return _SIDES[round(math.degrees(math.atan2(east, latitude - city["latitude"])) / 45) % 8] + " "

@@ -12,6 +12,7 @@ from localevents.geo.places import CROSSING, DISTRICT, NOWHERE, STATION, STREET,
 _BAND_DEGREES = 0.2
 _BAND_STRIDE = 1000.0
 _SEARCHES_M = (20_000.0, 300_000.0)  # the wider one is for deserts and coasts
+_DISTRICT_CORE = 0.7  # of its radius, which is only a guess from its population
 _LANDMARK_REACH_M = 150.0
 _LONGEST_TELLING_STREET_M = 400.0  # a longer street's circle says little about where the street runs
 
@@ -52,19 +53,29 @@ def surroundings(places: np.ndarray, grid: Grid, latitude: float, longitude: flo
                     east, north = (grid.positions[at] - centre) * shrink, place["latitude"] - latitude
                     distance = math.sqrt(east * east + north * north) * METRES_PER_DEGREE
                     if kind == TOWN:
-                        cost = distance / radius if distance < radius else 1 + (distance - radius) / math.sqrt(radius)
+                        cost = _cost(distance, radius)
                         if cost < town_cost:
                             town, town_cost = row, cost
                     elif kind == DISTRICT:
-                        if distance < min(radius, district_cost):
-                            district, district_cost = row, distance
+                        if distance < _DISTRICT_CORE * radius and _cost(distance, radius) < district_cost:
+                            district, district_cost = row, _cost(distance, radius)
                     elif kind >= STATION and distance < radius + _LANDMARK_REACH_M:
                         cost = distance - (80 if kind == STATION else 40 if kind == CROSSING else 0)
                         if cost < landmark_cost and (kind != STREET or radius < _LONGEST_TELLING_STREET_M):
                             landmark, landmark_cost = row, cost
         if town != NOWHERE:
             break
+    if district != NOWHERE and places[district]["parent"] != NOWHERE:
+        if places[district]["parent"] != town and town_cost < district_cost:  # across the river, say
+            return town, NOWHERE, landmark
+        town = places[district]["parent"]
     return town, district, landmark
+
+
+@helper
+def _cost(distance: float, radius: float) -> float:
+    """A circle that holds the point beats any other. A city's also covers its neighbours, so size counts for less."""
+    return distance / radius**0.7 if distance < radius else 1000 + (distance - radius) / math.sqrt(radius)
 
 
 @helper

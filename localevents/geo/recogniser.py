@@ -37,7 +37,7 @@ from localevents.geo.mentions import (
     QUALIFIES,
 )
 from localevents.geo.names import ALIAS, ALLOWED, CODE, FAME_STEP, QUALIFIER, STEM, Names
-from localevents.geo.places import COUNTRY, COUNTY, CROSSING, STATE, STATION, TOWN, inside
+from localevents.geo.places import COUNTRY, COUNTY, CROSSING, STATE, STATION, TOWN, VENUE, inside
 from localevents.shipped import load_arrays
 from localevents.text.characters import absorb
 from localevents.text.words import (
@@ -59,8 +59,9 @@ FEATURES = _NAME_FEATURES + 2 * (_NEIGHBOUR_FEATURES + _CUE_FEATURES)
 CAPITALS_FEATURE = _NAME_FEATURES - 3
 COMPOUND_FEATURE = _NAME_FEATURES + _NEIGHBOUR_FEATURES + _CUE_FEATURES + 3  # a capitalised word follows directly
 HIDDEN = 64
-CERTAIN, NEVER = 6.0, -12.0
+CERTAIN, NEVER = 20.0, -12.0
 _PLAIN_CODE_RARITY = 4.4
+_PLAIN_VENUE_RARITY = 5.0
 _MOST_QUALIFIERS = 6
 
 
@@ -298,6 +299,8 @@ def _overrule(
         return max(odds + 2.5, 1.5) if form == QUALIFIER and mention["rarity"] > _PLAIN_CODE_RARITY else odds + 2.5
     if form == QUALIFIER or (form == CODE and traits & IN_TAG and not flags & ALL_CAPS):
         return NEVER
+    if kind == VENUE and not flags & (CAPITALISED | HASHTAG) and mention["rarity"] < _PLAIN_VENUE_RARITY:
+        return odds - 1.0  # "at the mall"
     return odds + 2.0 if kind >= STATION and (mention["last"] - mention["first"] > 1 or flags & ALL_CAPS) else odds
 
 

@@ -26,8 +26,9 @@ def stream(data: Path, name: str) -> pa.Table:
     return parse_body(gzip.decompress((data / f"streams/{name}.jsonl.gz").read_bytes())).posts
 
 
-def locate(posts: pa.Table) -> Positions:
-    return Geotagger(Gazetteer.shipped()).locate(posts, read(posts["text"]), posts["time"].cast(pa.int64()).to_numpy())
+def locate(posts: pa.Table, gazetteer: Gazetteer | None = None) -> Positions:
+    clock = posts["time"].cast(pa.int64()).fill_null(0).to_numpy()
+    return Geotagger(gazetteer or Gazetteer.shipped()).locate(posts, read(posts["text"]), clock)
 
 
 def without_coordinates(posts: pa.Table, hidden: np.ndarray) -> pa.Table:

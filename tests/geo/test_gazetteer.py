@@ -40,6 +40,11 @@ def test_a_region_reaches_its_towns_and_not_another_continent(region, town):
         ((52.5, 4.85, 35_000), "North Holland"),
         ((29.76, -95.37, 60_000), "around Houston"),
         ((64.1, -21.2, 500), "near Hveragerði"),
+        ((31.55, -97.15, 28_000), "around Waco"),
+        ((31.8, -97.09, 1500), "West, Texas"),
+        ((29.69, -95.41, 500), "southwest Houston"),
+        ((40.69, -74.2, 300), "Elizabeth"),
+        ((40.745, -74.028, 300), "Hoboken"),
         ((-30, -20, 500), "30.00°S 20.00°W"),
     ],
 )

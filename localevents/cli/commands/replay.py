@@ -37,7 +37,7 @@ def replay(
         float | None, typer.Option(metavar="0..1", help="Higher finds more events, and more that are not. Usually 0.5.")
     ] = None,
     gazetteer: Annotated[
-        Path | None, typer.Option(metavar="PATH", help="Your own places, from `gazetteer import`.")
+        Path | None, typer.Option(metavar="PATH", help="Your own places: from `gazetteer import`, or a file it reads.")
     ] = None,
     config: ConfigOption = None,
     batch_size: Annotated[

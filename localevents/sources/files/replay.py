@@ -65,13 +65,13 @@ class Replay:
                 if not self.posts.count:
                     reading.result()
                 from localevents.detect.engine import Engine
+                from localevents.sources.gazetteers.opening import open_gazetteer
                 from localevents.store import database
-                from localevents.store.gazetteers import load_gazetteer
                 from localevents.store.log import Log
 
                 if database.exists(db):
                     database.open_for_writing(db).close()  # if it is in use, say so now
-                places = load_gazetteer(gazetteer)
+                places = open_gazetteer(gazetteer)
                 if warm or not reading.done():
                     Engine(settings, places).feed(_any_post())  # loads the kernels
                 reading.result()

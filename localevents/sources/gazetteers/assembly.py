@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from itertools import combinations
+from string import capwords
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ _LEAST_RADIUS_M = {"station": 200, "venue": 100, "street": 100, "district": 300}
 _OF_A_POINT_M = {"district": 1000, "street": 500, "area": 5000, "county": 25_000, "state": 150_000, "country": 500_000}
 _CROSSING_RADIUS_M = 50
 _GAP_DEGREES, _STREET_GAP_DEGREES = 0.003, 0.012  # some 300 m and 1.2 km
+_LONGEST_INITIALS = 5
 _MOST_STREETS_AT_A_NODE = 6
 
 
@@ -78,7 +80,7 @@ def _place(pieces: list[Feature], points: np.ndarray) -> dict[str, Any]:
     circle = _circle(points, float(_OF_A_POINT_M.get(kind, least) if len(points) == 1 else least), kind == "street")
     names = list(dict.fromkeys(name for piece in pieces for name in piece.names))
     return {
-        "name": name.title() if name.isupper() and " " in name else name,
+        "name": capwords(name) if name.isupper() and len(name) > _LONGEST_INITIALS else name,
         "kind": kind,
         "population": population,
         "spellings": spellings(names, kind),

@@ -20,6 +20,7 @@ _OTHERS = _pairs("center ctr, station stn, hospital hosp, university univ, mount
 _LONG = _COMPASS | _STREET_TYPES | _OTHERS
 _SHORT = {long: short for short, long in _LONG.items()}
 _INSTITUTIONS = ("stadium", "arena", "hospital", "center", "centre", "university", "college", "museum")
+_STATION_TYPES = ("railway", "train", "metro", "subway", "underground", "mrt")
 _GERMAN_STREET = re.compile("stra(ss|ß)e$")
 
 
@@ -65,6 +66,8 @@ def _forms(name: str, kind: Kind) -> Iterator[list[str]]:
                 yield bare
             if kind == "station" and "station" not in words:
                 yield [*words, "station"]
+            elif kind == "station" and len(words) > 2:
+                yield [word for word in words if word not in _STATION_TYPES]
 
 
 def _written_ways(words: list[str]) -> set[str]:

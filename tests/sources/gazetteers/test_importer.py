@@ -118,6 +118,24 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, content):
     assert not result.rejections
 
 
+def test_a_place_called_after_its_town_leaves_the_name_to_the_town(tmp_path):
+    path = tmp_path / "stations.csv"
+    path.write_text("station,lat,lon\nLeeds,53.795,-1.548\n")
+    known = with_additions(Gazetteer.shipped(), import_places(path).additions)
+    assert [last(f"Fire at {name}", gazetteer=known).places[0].kind for name in ("Leeds", "Leeds station")] == [
+        "town",
+        "station",
+    ]
+
+
+def test_chatter_that_only_spells_a_venue_is_not_set_there(tmp_path):
+    path = tmp_path / "venues.csv"
+    path.write_text("name,lat,lon\nThe Mall,53.79,-1.54\nTaco Bell,53.8,-1.55\n")
+    known = with_additions(Gazetteer.shipped(), import_places(path).additions)
+    texts = "bored at the mall lol", "craving some Taco Bell", "Huge fire at Taco Bell"
+    assert [last(text, gazetteer=known).origin for text in texts] == [None, None, "text"]
+
+
 def test_a_bad_row_costs_only_itself(tmp_path):
     result = imported(tmp_path, CSV.encode() + b"Lost,,\nSea,0,0\nGrid,539081,183352\n,1,2\nCaf\xe9,1,2\nA,1,2,3\n")
     assert len(result.additions) == 2
