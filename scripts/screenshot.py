@@ -1,4 +1,4 @@
-"""Makes docs/screenshot.svg from the real demo.
+"""Makes docs/demo.svg from the real demo.
 
     python scripts/screenshot.py [OUTPUT]
 
@@ -101,4 +101,4 @@ async def main(output: Path) -> None:
 
 
 if __name__ == "__main__":
-    asyncio.run(main(Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parent.parent / "docs" / "screenshot.svg"))
+    asyncio.run(main(Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parent.parent / "docs" / "demo.svg"))

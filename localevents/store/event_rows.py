@@ -17,7 +17,7 @@ _CANDIDATE_FIELDS = {
     "keywords": pa.list_(pa.string()), "category": pa.string(), "score": pa.float64(), "severity": pa.string(),
     "latitude": pa.float64(), "longitude": pa.float64(), "radius_m": pa.float64(),
     "started_at": TIME, "detected_at": TIME, "updated_at": TIME, "ended_at": TIME,
-    "authors": pa.int32(), "posts": pa.int32(), "merged_into": pa.string(),
+    "authors": pa.int32(), "posts": pa.int32(), "actors": pa.list_(pa.string()), "merged_into": pa.string(),
 }  # fmt: skip
 
 

@@ -30,7 +30,7 @@ MIGRATIONS = [
         id VARCHAR, revision INTEGER, status VARCHAR, title VARCHAR, place VARCHAR, keywords VARCHAR[],
         category VARCHAR, score DOUBLE, severity VARCHAR, latitude DOUBLE, longitude DOUBLE, radius_m DOUBLE,
         started_at TIMESTAMPTZ, detected_at TIMESTAMPTZ, updated_at TIMESTAMPTZ, ended_at TIMESTAMPTZ,
-        authors INTEGER, posts INTEGER, merged_into VARCHAR, event JSON
+        authors INTEGER, posts INTEGER, actors VARCHAR[], merged_into VARCHAR, event JSON
     );
     CREATE VIEW events AS SELECT * FROM candidates WHERE detected_at IS NOT NULL;
     CREATE TABLE revisions (

@@ -22,7 +22,7 @@ class Evidence(NamedTuple):
     """What remains in the posts."""
 
     examples: Mapping[PostName, str | None]  # the new text of those that were edited
-    keywords: set[tuple[str, str]]  # by event
+    words: set[tuple[str, str]]  # keywords and actors, by event
 
 
 def scrub(connection: Connection, event_ids: Iterable[str]) -> list[Event]:
@@ -65,7 +65,8 @@ def _evidence(connection: Connection, events: list[Event]) -> Evidence:
         asked,
         "SELECT id, time, if(edited_at IS NULL, NULL, text) AS text FROM posts SEMI JOIN given USING (time, id)",
     )
-    pairs = [{"event_id": id, "word": word} for id, word in {(e.id, word) for e in events for word in e.keywords}]
+    words = {(event.id, word) for event in events for word in (*event.keywords, *event.actors)}
+    pairs = [{"event_id": id, "word": word} for id, word in words]
     said = query_with(
         connection,
         pa.Table.from_pylist(pairs, pa.schema({"event_id": pa.string(), "word": pa.string()})),
@@ -80,8 +81,9 @@ def _evidence(connection: Connection, events: list[Event]) -> Evidence:
 
 def _scrubbed(event: Event, evidence: Evidence) -> Event:
     kept = tuple(post for post in event.examples if (post.id, post.time) in evidence.examples)
-    event = with_edits(replace(event, examples=kept), evidence.examples)
-    unsaid = [word for word in event.keywords if (event.id, word) not in evidence.keywords]
+    actors = tuple(name for name in event.actors if (event.id, name) in evidence.words)
+    event = with_edits(replace(event, examples=kept, actors=actors), evidence.examples)
+    unsaid = [word for word in event.keywords if (event.id, word) not in evidence.words]
     if not unsaid:
         return event
     head, colon, tail = event.title.rpartition(": ")

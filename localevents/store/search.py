@@ -124,7 +124,7 @@ def _ranked_posts(
 
 def _ranked_events(reader: Reader, query: Query, where: Filter, hits: _Hits) -> list[Event]:
     """Those whose own description matches come first, then by how many of their posts do, and what share."""
-    named = matching(query, "concat_ws(' ', title, place, category, array_to_string(keywords, ' '))")
+    named = matching(query, "concat_ws(' ', title, place, category, array_to_string(keywords || actors, ' '))")
     allowed = where.on_events()
     rows = reader.query(
         f"""SELECT event, {named.sql} AS named, seqs FROM events

@@ -131,6 +131,19 @@ def test_when_all_its_posts_are_deleted_an_event_keeps_none_of_their_words(path,
         assert not {post.id for post in revision.examples} & set(ids)
 
 
+def test_an_actor_is_stored_and_goes_with_the_last_post_that_names_it(path, unbroken):
+    event, _ = first_grown(unbroken)
+    ids = queries.memberships(connect(unbroken), [event.id])[event.id].post_ids[::2]
+    rows = [row | {"text": f"{row['text']} @{MARK}"} if row["id"] in ids else row for row in city().to_pylist()]
+    with open_log(path, route=to_every_sink) as log:
+        log.append(pa.Table.from_pylist(rows, city().schema)).result()
+        assert f"@{MARK}" in column(log, "SELECT unnest(actors) FROM events")
+        log.append(notes(), deletions=[Deletion(None, id) for id in ids[1:]]).result()
+        assert f"@{MARK}" in column(log, "SELECT unnest(event.actors::VARCHAR[]) FROM revisions")
+        log.append(notes(), deletions=[Deletion(None, ids[0])]).result()
+        assert not tables_that_say(log, MARK)
+
+
 def test_retention_deletes_old_posts_and_their_events_but_keeps_verdicts(path, unbroken):
     judged, _ = first_grown(unbroken)
     end = city()["time"][-1].as_py()

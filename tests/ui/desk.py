@@ -36,6 +36,7 @@ def post(seq, minutes, text, north=0.0, east=0.0, **fields):
 def revision(name, minutes, joined=(), **fields):
     event = Event(
         id=name, revision=1, status="active", title=f"Report of {name}", place="Holbeck", keywords=("smoke",),
+        actors=("@fireservice",),
         category="fire", score=0.9, severity="medium", latitude=LEEDS[0], longitude=LEEDS[1], radius_m=400,
         started_at=at(minutes - 4), detected_at=at(minutes), updated_at=at(minutes), ended_at=None, authors=3, posts=3,
         signals={"activity": Signal(14, 0.3, "14 people in 9 minutes, usually 0.3")}, examples=(),

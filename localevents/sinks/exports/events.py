@@ -34,6 +34,7 @@ _FLAT = {
 }
 _NESTED = {
     "keywords": _TEXTS,
+    "actors": _TEXTS,
     "signals": pa.map_(
         pa.string(), pa.struct({"observed": pa.float64(), "usual": pa.float64(), "summary": pa.string()})
     ),
@@ -85,10 +86,10 @@ def _nested(events: Sequence[Event], memberships: Memberships) -> pa.Table:
 
 
 def _flat(events: Sequence[Event], memberships: Memberships) -> pa.Table:
-    texts = ["keywords", "evidence", "example", "example_url", *([] if memberships is None else _MEMBERSHIP)]
+    texts = ["keywords", "actors", "evidence", "example", "example_url", *([] if memberships is None else _MEMBERSHIP)]
     rows = msgspec.to_builtins(list(_objects(events, memberships)))
     for event, row in zip(events, rows, strict=True):
-        row["keywords"] = ", ".join(event.keywords)
+        row["keywords"], row["actors"] = ", ".join(event.keywords), ", ".join(event.actors)
         row["evidence"] = phrases.evidence(event)
         if event.examples:
             row["example"], row["example_url"] = event.examples[0].text, event.examples[0].url

@@ -103,6 +103,7 @@ def _card(entry: Entry, by_id: dict[str, Entry], zone: tzinfo) -> Element:
         "Size": phrases.size(event),
         "Evidence": one_line(phrases.evidence(event)),
         "Keywords": one_line(", ".join(event.keywords)),
+        "Actors": one_line(", ".join(event.actors)),
         "Merged into": tag("a", f"No. {heir.number}", href=f"#{heir.anchor}") if heir else None,
         "Note": one_line(entry.note or ""),
     }

@@ -35,8 +35,9 @@ def event_page(listed: Listed, evidence: Evidence | None, now: datetime, width: 
     yield from _summary(listed, now, width, inks)
     yield from _heading("Why it alerted" if event.detected_at else "Why it is watched", width, inks)
     yield from _signals(event, width, inks)
-    if event.keywords:
-        yield Text.assemble(("keywords ", BOLD), shortened(", ".join(event.keywords), LONGEST_QUOTE))
+    for label, words in (("keywords", event.keywords), ("actors", event.actors)):
+        if words:
+            yield Text.assemble((f"{label:9}", BOLD), shortened(", ".join(words), LONGEST_QUOTE))
     if evidence and len(evidence.seconds):
         yield from _heading("Posts and mood over time", width, inks)
         yield from _course(event, evidence, now, width, inks)

@@ -117,6 +117,7 @@ def _gist(event: Event) -> str:
 def _matches(item: Listed, words: list[str]) -> bool:
     """Every word must occur, and none of those that begin with a minus."""
     event = item.event
-    parts = (event.title, event.place, event.category, event.severity, status_of(event), *event.keywords, event.id)
+    words = (*event.keywords, *event.actors)
+    parts = (event.title, event.place, event.category, event.severity, status_of(event), *words, event.id)
     text = folded(" ".join((*parts, item.verdict or "", item.note or "")))
     return all(word[1:] not in text if word[0] == "-" and word[1:] else word.lstrip("-") in text for word in words)
