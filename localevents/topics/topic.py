@@ -36,6 +36,8 @@ class Topic(Struct, frozen=True, kw_only=True):
 
     def headline(self) -> str:
         """Such as "helicopter, pub, #clutha (Glasgow)"."""
-        words = [f"#{word}" if f"#{word}" in self.hashtags else word for word in self.keywords[:5]]
+        tags = [word for word in self.keywords if f"#{word}" in self.hashtags]
+        whole = [word for word in self.keywords if word in tags or not any(word in tag for tag in tags)]
+        words = [f"#{word}" if word in tags else word for word in whole[:5]]
         marked = [f"{word} (meme)" if self.hashtags.get(word) == "meme" else word for word in words]
         return ", ".join(marked) + (f" ({self.place})" if self.place else "")

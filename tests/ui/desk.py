@@ -63,6 +63,7 @@ def store_afternoon(path):
         for n in range(12)
     ]
     posts[-12]["url"] = "https://social.example/first"
+    posts[-11]["happening"] = 0.0
     crash = {"category": "crash", "place": "Málaga Street", "latitude": LEEDS[0] + 0.02, "longitude": LEEDS[1] - 0.03}
     grown = {"severity": "high", "authors": 12, "examples": (Example("p509", at(60), "flames through the roof", None),)}
     revisions = [
@@ -100,7 +101,7 @@ class User:
         await self.press("enter")
 
     async def until(self, condition):
-        deadline = time.monotonic() + 120
+        deadline = time.monotonic() + 90
         while not condition():
             assert time.monotonic() < deadline, f"gave up waiting, with this on screen:\n{self.screen}"
             await asyncio.sleep(0.02)

@@ -16,6 +16,7 @@ async def test_a_large_screen_shows_every_pane_in_local_time(afternoon, zone):
         await user.sees("14 people in 9 minutes, usually 0.3", "alerted after 4m", "keywords smoke", "-- ")
         await user.sees("actors   @fireservice")
         await user.sees("22:56 user500 mill burning, witness 0", "https://social.example/first", "through the roof")
+        assert "witness 3" in user.screen and "witness 1 " not in user.screen  # it does not read like a report
         await user.sees("12 posts placed by the device's coordinates, typically to 30 m")
         await user.sees("Leeds", " km ", "ordinary day 300", "5 Trending")
         assert "▲ high   fire" in user.screen
@@ -156,11 +157,11 @@ async def test_other_peoples_text_is_shown_literally_and_breaks_no_border(tmp_pa
     long = "\n".join(f"line {n} of a long post" for n in range(100))
     texts = [markup, hostile, long]
     posts = [post(n, n, text, author=text, url=f"javascript:{text}") for n, text in enumerate(texts)]
-    odd = {"title": markup, "place": hostile, "keywords": tuple(texts), "actors": tuple(texts)}
+    odd = {"title": markup, "place": hostile, "keywords": tuple(texts), "actors": (markup, hostile[:20])}
     store(tmp_path / "db", posts, [revision("odd", 3, (0, 1, 2), **odd)])
     async with opened(tmp_path / "db", LARGE) as user:
         await user.sees(f"◆ {markup}", f"12:00:00   {markup}", "שלום 火事です", "line 0 of a long post line 1")
-        await user.sees("Earliest posts")
+        await user.sees("Earliest reports")
         lines = user.screen.splitlines()
         assert {cell_len(line) for line in lines} == {LARGE[0]}
         assert all(line[-1] in "│╮╯" for line in lines[2:-2])

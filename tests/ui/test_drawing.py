@@ -115,3 +115,9 @@ def test_whatever_is_typed_is_read_or_refused(typed):
         except UserError as error:
             assert "Type" in str(error)
     assert at(0) <= playhead.now <= at(60)
+
+
+def test_a_severe_event_is_not_hidden_under_the_selected_one():
+    chosen, severe = revision("chosen", 0).event, revision("severe", 0, severity="high").event
+    canvas, view = Canvas(40, 10), Viewport().resized(40, 10).fitted(box_around(chosen.latitude, chosen.longitude, 900))
+    assert sorted(layers.markers(canvas, view, [chosen, severe], chosen, DARK_INKS).values()) == ["chosen", "severe"]

@@ -17,6 +17,9 @@ EARLIEST = 3
 _COLUMNS = ", ".join(StoredPost.__struct_fields__)
 _MEMBERS = """seq IN (
     SELECT seq FROM event_posts WHERE event_id = $event AND joined_at <= coalesce($until::TIMESTAMPTZ, joined_at))"""
+# Bystanders join an event too, and their posts make a poor start to its story.
+_REPORTS = f"""happening >= (SELECT least(0.25, median(happening)) FROM posts WHERE {_MEMBERS})
+    OR id IN (SELECT unnest(example_ids) FROM revisions WHERE event_id = $event)"""
 
 
 class Members(NamedTuple):
@@ -52,7 +55,7 @@ def evidence(reader: Reader, question: Members) -> Evidence:
     seconds, sentiment, latitude, longitude, precision, origin = (column.to_numpy() for column in rows.columns)
     placed = [(name, np.nan_to_num(precision[origin == name])) for name in ORIGINS]
     origins = [(name, len(metres), float(np.median(metres))) for name, metres in placed if len(metres)]
-    earliest = _members(reader, question, EARLIEST)
+    earliest = _members(reader, question, EARLIEST, _REPORTS)
     return Evidence(question.event_id, seconds, sentiment, latitude, longitude, origins, earliest)
 
 
@@ -68,10 +71,10 @@ def activity(reader: Reader, start: datetime, end: datetime, steps: int) -> Acti
     )
 
 
-def _members(reader: Reader, question: Members, limit: int) -> list[StoredPost]:
+def _members(reader: Reader, question: Members, limit: int, condition: str = "true") -> list[StoredPost]:
     return _posts(
         reader.query(
-            f"SELECT {_COLUMNS} FROM posts WHERE {_MEMBERS} ORDER BY time, seq LIMIT {limit}",
+            f"SELECT {_COLUMNS} FROM posts WHERE {_MEMBERS} AND ({condition}) ORDER BY time, seq LIMIT {limit}",
             {"event": question.event_id, "until": question.until},
         )
     )

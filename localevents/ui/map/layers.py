@@ -121,8 +121,12 @@ def extents(canvas: Canvas, view: Viewport, events: Sequence[Event], inks: Inks)
 def markers(canvas: Canvas, view: Viewport, events: Sequence[Event], selected: Event | None, inks: Inks) -> Signs:
     """A sign and a name for the selected event, and then for as many of the open ones as fit."""
     placed: dict[tuple[int, int], Event] = {}
-    for cell, event in _visible(view, [selected, *events] if selected else events):
-        if cell not in placed and canvas.write(*cell, sign_of(event), inks.of_event(event)):
+    others = [event for event in events if not (selected and event.id == selected.id)]
+    for (column, row), event in _visible(view, [selected, *others] if selected else others):
+        # A severe event moves over by a row, sooner than hide under another's sign or name.
+        rows = (row, row - 1, row + 1) if event.severity == "high" else (row,)
+        sign, style = sign_of(event), inks.of_event(event)
+        if cell := next(((column, at) for at in rows if canvas.write(column, at, sign, style)), None):
             placed[cell] = event
             if event is selected:
                 name = event.title.partition(": ")[0] if view.columns >= 60 else event.category

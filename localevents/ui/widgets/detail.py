@@ -37,13 +37,13 @@ def event_page(listed: Listed, evidence: Evidence | None, now: datetime, width: 
     yield from _signals(event, width, inks)
     for label, words in (("keywords", event.keywords), ("actors", event.actors)):
         if words:
-            yield Text.assemble((f"{label:9}", BOLD), shortened(", ".join(words), LONGEST_QUOTE))
+            yield from _hanging(Text.assemble((f"{label:9}", BOLD)), ", ".join(words), width)
     if evidence and len(evidence.seconds):
         yield from _heading("Posts and mood over time", width, inks)
         yield from _course(event, evidence, now, width, inks)
     earliest = evidence.earliest if evidence else []
     telling = [post for post in event.examples if post.id not in {first.id for first in earliest}]
-    for heading, posts in (("Earliest posts", earliest), ("Most telling posts", telling)):
+    for heading, posts in (("Earliest reports", earliest), ("Most telling posts", telling)):
         if evidence and posts:
             yield from _heading(heading, width, inks)
             for post in posts:
@@ -106,9 +106,13 @@ def _signals(event: Event, width: int, inks: Inks) -> Iterator[Text]:
             line.append(f"{compact(signal.observed):>5}").append(f"{compact(signal.usual):>7}  ", inks.faint)
             line.append("━" * grey, inks.grid).append("━" * coloured, inks.of_severity(event.severity))
             line.append(" " * (GAUGE + 2 - grey - coloured))
-        first, *others = wrap(shortened(signal.summary, LONGEST_QUOTE), max(10, width - len(line))) or [""]
-        yield Text.assemble(line, first)
-        yield from (Text(" " * len(line) + other) for other in others)
+        yield from _hanging(line, signal.summary, width)
+
+
+def _hanging(label: Text, text: str, width: int) -> Iterator[Text]:
+    first, *others = wrap(shortened(text, LONGEST_QUOTE), max(10, width - len(label))) or [""]
+    yield Text.assemble(label, first)
+    yield from (Text(" " * len(label) + other) for other in others)
 
 
 def _course(event: Event, evidence: Evidence, now: datetime, width: int, inks: Inks) -> Iterator[Text]:

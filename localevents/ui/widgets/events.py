@@ -37,8 +37,8 @@ class EventList(Rows[Listed]):
         Column("", 1),
         Column("Level", 6, needs=92),
         Column("Category", 10),
-        Column("Event", 16, share=3),
-        Column("Place", 10, share=2),
+        Column("Event", 16, share=4),
+        Column("Place", 10, share=1),
         Column("Age", 4, right=True),
         Column("People", 6, right=True),
         Column("Trend", 8),
@@ -117,7 +117,7 @@ def _gist(event: Event) -> str:
 def _matches(item: Listed, words: list[str]) -> bool:
     """Every word must occur, and none of those that begin with a minus."""
     event = item.event
-    words = (*event.keywords, *event.actors)
-    parts = (event.title, event.place, event.category, event.severity, status_of(event), *words, event.id)
+    named = (*event.keywords, *event.actors)
+    parts = (event.title, event.place, event.category, event.severity, status_of(event), *named, event.id)
     text = folded(" ".join((*parts, item.verdict or "", item.note or "")))
     return all(word[1:] not in text if word[0] == "-" and word[1:] else word.lstrip("-") in text for word in words)

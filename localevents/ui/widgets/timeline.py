@@ -20,10 +20,10 @@ AXIS = 6  # columns for the highest count
 class EpisodeList(Rows["Episode"]):
     COLUMNS = (
         Column("From", 12),
-        Column("For", 4, right=True),
+        Column("Lasted", 6, right=True),
         Column("Posts", 5, right=True),
         Column("Rising words", 12, share=1),
-        Column("Typical post", 12, share=2, needs=70),
+        Column("Typical post", 12, share=1, needs=70),
     )
 
     def identity(self, item: "Episode") -> object:
