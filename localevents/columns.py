@@ -56,6 +56,11 @@ def post_table(posts: Sequence[Post]) -> pa.Table:
     return pa.Table.from_arrays(columns, schema=POST_SCHEMA)
 
 
+def numbered(posts: pa.Table, first: int = 0) -> pa.Table:
+    """The posts with the `seq` column that the engine needs."""
+    return posts.append_column("seq", pa.arange(first, first + len(posts)))
+
+
 def strings(column: pa.Array | pa.ChunkedArray) -> Strings:
     """A view without copying where Arrow allows. Always read-only, so that kernels compile for one type."""
     array = column.fill_null("") if column.null_count else column

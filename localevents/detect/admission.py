@@ -126,6 +126,7 @@ def _terms(post: Any, ends: Any, terms: np.ndarray, reading: Reading, in_place_n
             post["flags"] |= w.REPLY
         start, size = words.starts[index] - words.text.offsets[row], words.ends[index] - words.starts[index]
         telling = reading.rarity[index] > COMMON_RARITY and not flags & (LINK | NUMBER | EMOJI)
+        telling = telling and not (size == 2 and reading.repost[row] and index == words.offsets[row])  # "RT"
         if telling and not in_place_name[index] and start + size <= LONGEST_STORED:
             kind = (
                 w.TAG

@@ -13,17 +13,20 @@ from localevents.detect.dbscan import LEAST_NEIGHBOURS, cluster_around_first
 from localevents.detect.neighbours import CELL_HEADS, POOL, chain_to_cells, gather_near, gather_sharing
 from localevents.detect.scales import CORNER, DISTRICT, PROVINCE, SCALES, STREETS, radius_m
 from localevents.detect.signals.rhythm import surprise
+from localevents.detect.signals.words import rate_of
 from localevents.detect.window import CHUNK_POSTS, CONCEPT, FRESH, HAS_HASHTAG, Window, post_at, term_at
 from localevents.geo.distance import squared_gap
 
 BY_PLACE, BY_WORD, BY_CONCEPT = range(3)
+NO_TERM = np.int64(0)
 
 # The surprise at which each signal trips.
 PLACE_TRIP, WORD_TRIP, CONCEPT_TRIP = 2.0, 7.0, 3.0
 CELL_TRIP, MOOD_TRIP = 5.0, 4.0
 COST_OF_A_SCALE = 0.5  # of two equally surprising circles, the smaller is the better account
 WIDE_HAPPENING = 0.2  # beyond a few streets, only posts that sound like a happening start a cluster
-LEAST_VOICES = 1.5  # by weight, among at least three people
+OVERDISPERSION = 1.3  # real counts vary more than Poisson ones
+LEAST_VOICES = 1.15  # by weight, among at least three people
 
 # A flood of posts would otherwise be clustered once for each.
 CROWD, CROWD_S, CROWD_STEP = 16, 300.0, 16
@@ -45,13 +48,15 @@ CANDIDATE = np.dtype(
 class Search(NamedTuple):
     heads: np.ndarray  # the newest post of each cell; the only part that lasts
     pool: np.ndarray
-    counted: np.ndarray
+    voices: np.ndarray
+    cells: np.ndarray
     found: np.ndarray
 
 
 def new_search() -> Search:
     found = np.zeros(3 * CHUNK_POSTS, CANDIDATE)
-    return Search(np.zeros(CELL_HEADS * SCALES, np.int64), np.zeros(POOL, np.int64), np.zeros(POOL, np.uint32), found)
+    heads, pool = np.zeros(CELL_HEADS * SCALES, np.int64), np.zeros(POOL, np.int64)
+    return Search(heads, pool, np.zeros(POOL, np.uint32), np.zeros(POOL, np.uint32), found)
 
 
 @kernel
@@ -68,7 +73,7 @@ def find_candidates(window: Window, start: int, end: int, search: Search) -> int
             candidate = search.found[count]
             candidate["post"], candidate["by"], candidate["surprise"] = number, by, 0
             if by == BY_PLACE:
-                company = _test_place(window.posts, search, candidate)
+                company = _test_place(window, search, candidate)
                 telling = telling or company or post["flags"] & HAS_HASHTAG != 0
             elif telling:
                 _test_terms(window, search, candidate)
@@ -79,8 +84,9 @@ def find_candidates(window: Window, start: int, end: int, search: Search) -> int
 
 
 @helper
-def _test_place(posts: np.ndarray, search: Search, candidate: Any) -> bool:
+def _test_place(window: Window, search: Search, candidate: Any) -> bool:
     """Scans the post's own corner, and any wider cell whose activity or mood is unusual. True if it has company."""
+    posts = window.posts
     post = post_at(posts, candidate["post"])
     voronoi = (
         surprise(post["voronoi_voices"] - 1, post["voronoi_usual"]) > CELL_TRIP or post["voronoi_mood"] > MOOD_TRIP
@@ -90,9 +96,8 @@ def _test_place(posts: np.ndarray, search: Search, candidate: Any) -> bool:
         unusual = post["activity"][scale] > CELL_TRIP or post["mood"][scale] > MOOD_TRIP
         if scale == CORNER or unusual or (voronoi and scale <= DISTRICT):
             size = gather_near(posts, candidate["post"], scale, search.heads, search.pool)
-            company |= _scan(
-                posts, search, size, candidate, scale, 0, 0.0, PLACE_TRIP if scale == CORNER else CELL_TRIP
-            )
+            trip = PLACE_TRIP if scale == CORNER else CELL_TRIP
+            company |= _scan(window, search, size, candidate, scale, NO_TERM, trip)
     return company
 
 
@@ -106,17 +111,13 @@ def _test_terms(window: Window, search: Search, candidate: Any) -> None:
         if (term["kind"] == CONCEPT) == (candidate["by"] == BY_CONCEPT):
             size = gather_sharing(window.posts, window.terms, number, radius_m(widest), search.pool)
             for scale in range(post["scale"], widest + 1 if size >= LEAST_NEIGHBOURS else 0):
-                local = scale <= max(STREETS, post["scale"])
-                rate = max(term["rate"], term["local_rate"] if local else 0.0)
-                _scan(window.posts, search, size, candidate, scale, number, rate, trip)
+                _scan(window, search, size, candidate, scale, number, trip)
 
 
 @helper
-def _scan(
-    posts: np.ndarray, search: Search, size: int, candidate: Any, scale: int, term: int, rate: float, trip: float
-) -> bool:
-    """Keeps this circle in the candidate if it trips and is the best so far. True if enough people are in it at all."""
-    best, voices, expected, span_s, people = _best_span(posts, search, size, scale, rate)
+def _scan(window: Window, search: Search, size: int, candidate: Any, scale: int, term: int, trip: float) -> bool:
+    """Keeps this circle in the candidate if it trips and is the best so far. True if it holds enough people at all."""
+    best, voices, expected, span_s, people = _best_span(window, search, size, scale, term)
     best -= COST_OF_A_SCALE * scale
     if best >= trip and best > candidate["surprise"]:
         candidate["term"], candidate["scale"], candidate["surprise"] = term, scale, best
@@ -126,31 +127,36 @@ def _scan(
 
 @helper
 def _best_span(
-    posts: np.ndarray, search: Search, size: int, scale: int, rate: float
+    window: Window, search: Search, size: int, scale: int, term: int
 ) -> tuple[float, float, float, float, int]:
     """The surprise, voices, expected voices and seconds of the pool's most surprising span, and all its people.
 
-    With a `rate`, the pool shares a term that is usually in that share of posts, and the place being busy is no news.
+    If the pool shares a term, the question is only whether that is unusual: the place being busy is no news.
     """
-    post = post_at(posts, search.pool[0])
-    best = best_voices = best_expected = best_span_s = voices = shares = span_s = 0.0
-    people = 0
+    post = post_at(window.posts, search.pool[0])
+    best = best_voices = best_expected = best_span_s = voices = share = span_s = 0.0
+    people = cells = 0
     for index in range(size):
-        other = post_at(posts, search.pool[index])
+        other = post_at(window.posts, search.pool[index])
         if other["scale"] > scale or squared_gap(post, other) > radius_m(scale) ** 2:
             continue
-        if _is_among(other["voice"], search.counted, people):
+        if _is_among(other["voice"], search.voices, people):
             continue
-        search.counted[people] = other["voice"]
+        search.voices[people] = other["voice"]
         people += 1
         voices += other["weight"]
         span_s = max(span_s, abs(post["time"] - other["time"]))
-        usual = other["usual_share"][scale]
-        shares += rate * max(usual, other["present_share"][scale]) if rate else usual
+        # A busy spot can lie across cells, so the usual is that of every cell that these people are in.
+        if not _is_among(other["cell"][scale], search.cells, cells):
+            search.cells[cells] = other["cell"][scale]
+            cells += 1
+            share += max(other["usual_share"][scale], other["present_share"][scale] if term else 0.0)
         if people >= LEAST_NEIGHBOURS and voices >= LEAST_VOICES:
-            expected = shares / people * (post["ordinal"] - other["ordinal"] + 1)
+            expected = share * (post["ordinal"] - other["ordinal"] + 1)
+            if term:
+                expected *= rate_of(term_at(window.terms, term), post, scale <= max(STREETS, post["scale"]), people)
             # The post itself is a given, so only the others can surprise.
-            unusual = surprise(voices - post["weight"], expected)
+            unusual = surprise(voices - post["weight"], OVERDISPERSION * expected)
             if unusual > best or not best_voices:
                 best, best_voices, best_expected, best_span_s = unusual, voices, expected, span_s
     return best, best_voices, best_expected, best_span_s, people
@@ -170,7 +176,7 @@ def _cluster(window: Window, search: Search, candidate: Any) -> bool:
     posts, pool, scale = window.posts, search.pool, np.int64(candidate["scale"])
     post = post_at(posts, candidate["post"])
     size = gather_near(posts, candidate["post"], scale, search.heads, pool)
-    _, voices, expected, span_s, _ = _best_span(posts, search, size, scale, 0.0)
+    _, voices, expected, span_s, _ = _best_span(window, search, size, scale, NO_TERM)
     candidate["near_voices"], candidate["near_expected"], candidate["near_span_s"] = voices, expected, span_s
     if candidate["by"] != BY_PLACE:
         size = gather_sharing(posts, window.terms, candidate["term"], 2 * radius_m(scale), pool)

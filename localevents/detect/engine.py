@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from localevents.columns import ANNOTATION_SCHEMA
 from localevents.detect.annotation import Annotator
-from localevents.detect.classifier import load_network, threshold
+from localevents.detect.classifier import load_classifier, threshold
 from localevents.detect.clock import SECOND
 from localevents.detect.funnel import Funnel
 from localevents.detect.tracking.tracker import Tracker
@@ -32,7 +32,7 @@ class Engine:
         self._settings, self._gazetteer = settings, gazetteer
         self._annotator = Annotator(gazetteer, settings.area)
         self._funnel = Funnel()
-        self._network = load_network(settings.classifier)
+        self._classifier = load_classifier(settings.classifier)
         self._tracker = Tracker(self._funnel.window, gazetteer, threshold(settings.sensitivity))
 
     def feed(self, posts: pa.Table) -> Step:
@@ -41,7 +41,7 @@ class Engine:
         for annotated in self._annotator.run(posts):
             tables.append(annotated.table())
             for chunk in self._funnel.run(annotated):
-                self._tracker.track(chunk, self._network.probability(chunk.features))
+                self._tracker.track(chunk, self._classifier.log_odds(chunk.features))
         return Step(pa.concat_tables(tables) if tables else ANNOTATION_SCHEMA.empty_table(), self.tick(self.clock))
 
     def tick(self, micros: int) -> list[Revision]:
@@ -83,7 +83,7 @@ class Engine:
     def digest(self) -> str:
         """Equal for two engines that turn the same posts into the same events."""
         made_of = repr((code_digest(), self._gazetteer.digest, self._settings.sensitivity, self._settings.area))
-        return sha256(made_of.encode() + b"".join(array.tobytes() for array in self._network)).hexdigest()
+        return sha256(made_of.encode() + b"".join(array.tobytes() for array in self._classifier)).hexdigest()
 
     def snapshot(self) -> dict[str, np.ndarray]:
         """Views of the live state: write them out or copy them before the engine is used again."""

@@ -13,11 +13,12 @@ import numpy as np
 from localevents.compiled import helper, kernel
 from localevents.detect import window as w
 from localevents.detect.admission import FIRST_GATHERING
-from localevents.detect.candidates import BY_CONCEPT, BY_WORD
+from localevents.detect.candidates import BY_CONCEPT, BY_WORD, OVERDISPERSION
 from localevents.detect.neighbours import POOL
 from localevents.detect.scales import STREETS, radius_m
 from localevents.detect.signals.cells import ALARM
 from localevents.detect.signals.rhythm import surprise
+from localevents.detect.signals.words import rate_of
 from localevents.detect.window import Window, post_at, term_at
 from localevents.geo.distance import squared_gap
 from localevents.records import CATEGORIES
@@ -27,24 +28,27 @@ FLAG_SHARES = {
     "copies": w.COPY, "reposts": w.REPOST, "replies": w.REPLY, "links": w.HAS_LINK, "hashtags": w.HAS_HASHTAG,
     "check_ins": w.CHECK_IN, "no_authors": w.NO_AUTHOR, "placed_by_text": w.FROM_TEXT,
 }  # fmt: skip
+WIDESPREAD = tuple(map(CATEGORIES.index, ("flood", "storm", "earthquake", "outage", "transport")))
 FLAGS = tuple(FLAG_SHARES.values())
 CONTENT = (
     *KINDS, *FLAG_SHARES,
     "people", "posts_each", "span", "pace", "spread", "same_spot",
     "happening", "happening_first", "happening_second", "happening_third", "happening_total",
-    "incident", "agreement", "cohesion", "sentiment", "alarm",
-    "theme", "theme_second", "theme_total", "theme_share", "theme_tag", "theme_rarity", "linked", "alike",
+    "incident", "widespread", "agreement", "cohesion", "sentiment", "alarm",
+    "theme", "theme_second", "theme_total", "theme_share", "theme_tag", "theme_rarity", "theme_posts",
+    "theme_repeats", "linked", "alike",
 )  # fmt: skip
 CONTEXT = (
     "scale", "by_word", "by_concept", "burst", "burst_ratio", "history", "humanity", "regulars", "visitors",
     "activity", "activity_ratio", "busyness", "feed_share", "purity", "cell_activity", "voronoi",
-    "mood", "voronoi_mood", "mood_shift", "theme_focus", "theme_habit",
+    "mood", "voronoi_mood", "mood_shift", "theme_focus", "theme_habit", "backdrop", "voices",
+    "visitor_count", "theme_people", "too_wide", "wide_voices",
 )  # fmt: skip
 NAMES = CONTENT + CONTEXT
 FEATURES = np.dtype([(name, "f4") for name in NAMES])
 
 SHARED_SLOTS = 4096
-SHARED = np.dtype([("key", "u8"), ("people", "i8"), ("count", "i8"), ("term", "i8"), ("cluster", "i8")])
+SHARED = np.dtype([("key", "u8"), *((name, "i8") for name in ("people", "count", "posts", "term", "cluster"))])
 
 
 class Scratch(NamedTuple):
@@ -182,6 +186,7 @@ def _likeness(posts: np.ndarray, members: np.ndarray, people: int, scratch: Scra
     for category in range(len(CATEGORIES)):
         features["agreement"] = max(features["agreement"], sums[MEANING_SIZE + category] / weight)
         features["incident"] += sums[MEANING_SIZE + category] / weight * (category < FIRST_GATHERING)
+        features["widespread"] += sums[MEANING_SIZE + category] / weight * (category in WIDESPREAD)
 
 
 @helper
@@ -201,9 +206,10 @@ def _count_shared(window: Window, members: np.ndarray, scratch: Scratch) -> tupl
             shared = scratch.shared[slot]
             if shared["cluster"] != scratch.clusters[0]:
                 shared["cluster"], shared["key"], shared["term"] = scratch.clusters[0], term["key"], number
-                shared["people"] = shared["count"] = 0
+                shared["people"] = shared["count"] = shared["posts"] = 0
                 scratch.used[used] = slot
                 used += 1
+            shared["posts"] += 1
             if not shared["people"] & person:
                 shared["people"] |= person
                 shared["count"] += 1
@@ -223,14 +229,16 @@ def _theme(window: Window, members: np.ndarray, people: int, scratch: Scratch, f
         if shared["count"] < 2:
             continue
         term = term_at(window.terms, shared["term"])
-        rate = max(term["rate"], term["local_rate"] if close else 0.0)
+        rate = rate_of(term, post_at(window.posts, term["post"]), close, shared["count"])
         unlikely = surprise(shared["count"] - 1.0, rate * len(members))
         total += unlikely
         linked |= shared["people"] if unlikely > 3 else 0
         if unlikely > first:
             features["theme_share"] = shared["count"] / people
             features["theme_tag"] = term["kind"] == w.TAG or term["kind"] == w.NAME
-            features["theme_rarity"] = -math.log10(term["rate"])
+            features["theme_rarity"] = -math.log10(rate)
+            features["theme_posts"] = shared["posts"] / len(members)
+            features["theme_repeats"] = math.log(shared["posts"] / shared["count"])
             features["theme_focus"] = min(1.0, shared["count"] / max(term["lately"], 1.0))
             features["theme_habit"] = math.log1p(100 * term["local_rate"])
         first, second = max(first, unlikely), max(second, min(first, unlikely))
@@ -244,12 +252,19 @@ def _theme(window: Window, members: np.ndarray, people: int, scratch: Scratch, f
 @helper
 def _context(posts: np.ndarray, candidate: Any, people: int, features: Any) -> None:
     post, scale = post_at(posts, candidate["post"]), candidate["scale"]
-    features["scale"] = scale
+    features["scale"], features["backdrop"] = scale, post["backdrop"]
+    features["voices"] = math.log(people * features["humanity"] + 0.1)
+    features["visitor_count"] = math.log1p(people * features["humanity"] * (1 - features["regulars"]))
+    features["theme_people"] = math.log1p(people * features["theme_share"])
+    # A whole city can feel a storm. It cannot stand at one fire, but it can watch one on television.
+    features["too_wide"] = scale * (1 - features["widespread"])
+    features["wide_voices"] = min(scale, 2) * features["widespread"] * features["happening_total"]
     features["by_word"], features["by_concept"] = candidate["by"] == BY_WORD, candidate["by"] == BY_CONCEPT
     features["burst"] = math.log1p(candidate["surprise"])
     features["burst_ratio"] = math.log((candidate["voices"] + 0.01) / (candidate["expected"] + 0.01))
     features["history"] = post["history"] / (post["history"] + 2000)
-    features["activity"] = math.log1p(surprise(candidate["near_voices"] - 1.0, candidate["near_expected"] + 0.0))
+    usual = OVERDISPERSION * candidate["near_expected"]
+    features["activity"] = math.log1p(surprise(candidate["near_voices"] - 1.0, usual))
     features["activity_ratio"] = math.log((candidate["near_voices"] + 0.1) / (candidate["near_expected"] + 0.1))
     features["busyness"] = math.log1p(post["usual_share"][scale] * post["history"])
     features["feed_share"] = math.sqrt(post["present_share"][scale])

@@ -13,7 +13,7 @@ from localevents.compiled import helper
 from localevents.detect.scales import SCALES, cell_bits, radius_m
 from localevents.detect.window import ERASED, POSTS, post_at, term_at
 from localevents.geo.distance import METRES_PER_DEGREE, squared_gap
-from localevents.geo.geohash import cell_at, cell_of, column_of, row_of
+from localevents.geo.geohash import cell_at, column_of, row_of
 
 POOL = 48
 STEPS_A_CELL, STEPS_A_TERM = 32, 40
@@ -23,14 +23,14 @@ CELL_HEADS = 1 << 18
 
 @helper
 def _head(cell: int) -> int:
-    return np.int64(mix(cell, 7) & np.uint64(CELL_HEADS - 1))  # type: ignore[return-value]
+    return np.int64(mix(cell, 0) & np.uint64(CELL_HEADS - 1))  # type: ignore[return-value]
 
 
 @helper
 def chain_to_cells(post: Any, number: int, heads: np.ndarray) -> None:
     """Cells may share a chain. Distance sorts their posts out again."""
     for scale in range(post["scale"], SCALES):
-        head = _head(cell_of(post["lat"], post["lon"], cell_bits(scale)))
+        head = post["cell"][scale] & (CELL_HEADS - 1)
         post["earlier"][scale] = min(number - heads[head * SCALES + scale], POSTS)
         heads[head * SCALES + scale] = number
 

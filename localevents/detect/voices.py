@@ -8,12 +8,13 @@ from localevents.columns import mix
 from localevents.compiled import helper, kernel
 from localevents.detect.scales import CITY, CORNER, cell_bits, radius_m
 from localevents.detect.tallies import locate, new_table, recent, tally
-from localevents.detect.window import COPY, FRESH, FROM_TEXT, KNOWN_AUTHOR, NO_AUTHOR, REPOST, post_at, term_at
+from localevents.detect.window import CONCEPT, COPY, FRESH, FROM_TEXT, KNOWN_AUTHOR, NO_AUTHOR, REPOST, post_at, term_at
 from localevents.geo.geohash import cell_of
 
-COPY_WEIGHT = 0.3
+COPY_WEIGHT = 0.4
 NAMED_PLACE_COPY_WEIGHT = 0.7  # on untagged feeds, reposts are most of the evidence
 LEAST_WEIGHT = 0.05
+SPOT_BITS = 23  # geohash cells of a few metres
 
 # A coordinate that this share of the feed's voices use, for ordinary talk, is a town's stand-in and not a spot in it.
 PLACEHOLDER_SHARE = 0.025
@@ -51,9 +52,7 @@ def weigh(posts: np.ndarray, terms: np.ndarray, start: int, end: int, voices: Vo
             visits["last"] = hour
             visits["current"] += 1
             post["flags"] |= FRESH
-        post["weight"] = _originality(post, voices.tallies)
-        if not post["flags"] & NO_AUTHOR:
-            post["weight"] *= _humanity(post, terms, voices.authors)
+        post["weight"] = max(LEAST_WEIGHT, _originality(post, voices.tallies) * _humanity(post, terms, voices.authors))
         if not post["flags"] & FROM_TEXT and _on_placeholder(post, voices.tallies):
             post["scale"] = max(post["scale"], CITY)
             post["precision_m"] = max(post["precision_m"], radius_m(CITY))
@@ -74,8 +73,15 @@ def _originality(post: Any, tallies: np.ndarray) -> float:
 
 @helper
 def _humanity(post: Any, terms: np.ndarray, authors: np.ndarray) -> float:
-    """Near 0 for an account that has kept posting the same words for longer than any one happening would explain."""
-    index, found = locate(authors, mix(post["voice"], 3), post["period"])
+    """Near 0 for an account that has kept posting the same words for longer than any one happening would explain.
+
+    With no author, the exact spot stands in: a post that repeats the last ones from there is likely by the same hand.
+    """
+    anonymous = post["flags"] & NO_AUTHOR != 0
+    if anonymous and post["flags"] & FROM_TEXT:
+        return 1.0
+    who = cell_of(post["lat"], post["lon"], SPOT_BITS) if anonymous else np.int64(post["voice"])
+    index, found = locate(authors, mix(who, 3), post["period"])
     author = authors[index]
     bits = author["terms"]
     if not found:
@@ -89,15 +95,24 @@ def _humanity(post: Any, terms: np.ndarray, authors: np.ndarray) -> float:
     repeated = 0
     for number in range(post["first_term"], post["end_term"]):
         key = term_at(terms, number)["key"]
+        if term_at(terms, number)["kind"] == CONCEPT:
+            continue
         first, second = np.uint64(1) << (key & np.uint64(63)), np.uint64(1) << (key >> np.uint64(58))
         repeated += (bits[0] & first != 0 and bits[1] & second != 0) or (bits[2] & first != 0 and bits[3] & second != 0)
         low, high = low | first, high | second
     bits[2], bits[3], bits[0], bits[1] = bits[0], bits[1], low, high
-    author["sameness"] += (repeated / (post["end_term"] - post["first_term"] + 1) - author["sameness"]) / 8
+    sameness = repeated / (post["end_term"] - post["first_term"] + 1)
+    author["sameness"] += (sameness - author["sameness"]) / 8
+    if anonymous:
+        return 1 - 0.8 * _ramp(sameness, 0.15, 0.55)
     if author["past"]:
         post["flags"] |= KNOWN_AUTHOR
-    certainty = min(1.0, (author["past"] + author["current"] / 4) / 12)
-    return max(LEAST_WEIGHT, 1 - certainty * min(1.0, max(0.0, (author["sameness"] - 0.15) / 0.25)))
+    return 1 - _ramp(author["past"] + author["current"] / 4, 0.0, 12.0) * _ramp(author["sameness"], 0.15, 0.4)
+
+
+@helper
+def _ramp(value: float, low: float, high: float) -> float:
+    return min(1.0, max(0.0, (value - low) / (high - low)))
 
 
 @helper
@@ -106,7 +121,7 @@ def _on_placeholder(post: Any, tallies: np.ndarray) -> bool:
     ordinary = 1.0 if post["flags"] & FRESH and post["happening"] < 0.5 else 0.0
     feed["current"] += ordinary
     feed_voices = feed["past"] + recent(feed)
-    spot = tally(tallies, mix(cell_of(post["lat"], post["lon"], 24), 4), post["period"])
+    spot = tally(tallies, mix(cell_of(post["lat"], post["lon"], SPOT_BITS), 4), post["period"])
     spot["current"] += ordinary
     # A crowd fills a spot for some hours, so a placeholder must be in the history too, once there is any.
     lasting = spot["past"] >= PLACEHOLDER_SHARE / 2 * feed["past"]

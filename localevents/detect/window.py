@@ -47,10 +47,12 @@ POST = np.dtype(
         ("kinds", "f4", len(KINDS)), ("categories", "f4", len(CATEGORIES)), ("meaning", "f4", MEANING_SIZE),
         # What the signals made of it. Shares are of the whole feed's posts.
         ("habit", "f4"),  # how often its author has posted from this corner before
-        ("usual_share", "f4", SCALES), ("present_share", "f4", SCALES),
+        ("lately", "f4"),  # located posts of the feed, over the same time as a term's `lately`
+        ("cell", "u4", SCALES), ("usual_share", "f4", SCALES), ("present_share", "f4", SCALES),
         ("activity", "f4", SCALES), ("mood", "f4", SCALES),  # surprise in its geohash cells
         ("voronoi_voices", "f4"), ("voronoi_usual", "f4"), ("voronoi_mood", "f4"),
         ("usual_mood", "f4"),
+        ("backdrop", "f4"),  # how much the latest posts of the whole feed sound like happenings
         ("history", "f4"),  # posts of the feed that the baselines rest on
     ],
     align=True,

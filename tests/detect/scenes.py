@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 import pyarrow as pa
 
-from localevents.columns import post_table
+from localevents.columns import numbered, post_table
 from localevents.detect.engine import Engine
 from localevents.geo.distance import METRES_PER_DEGREE
 from localevents.geo.gazetteer import Gazetteer
@@ -38,10 +38,6 @@ gazetteer = cache(Gazetteer.shipped)
 
 def new_engine(**settings):
     return Engine(DetectionSettings(**settings), gazetteer())
-
-
-def numbered(posts, first=0):
-    return posts.append_column("seq", pa.array(np.arange(first, first + len(posts))))
 
 
 def run(posts, **settings):

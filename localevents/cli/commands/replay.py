@@ -10,8 +10,8 @@ import typer
 
 from localevents.cli.file_options import ColumnOption, DayFirstOption, EncodingOption, ZoneOption, file_hints
 from localevents.cli.options import ConfigOption, DbOption, database_path
+from localevents.cli.streams import ClassifierOption, SensitivityOption, detection_settings
 from localevents.cli.terminal import require_terminal
-from localevents.records import UserError
 
 if TYPE_CHECKING:
     from localevents.settings import DetectionSettings
@@ -33,9 +33,8 @@ def replay(
     timezone: ZoneOption = None,
     day_first: DayFirstOption = None,
     encoding: EncodingOption = None,
-    sensitivity: Annotated[
-        float | None, typer.Option(metavar="0..1", help="Higher finds more events, and more that are not. Usually 0.5.")
-    ] = None,
+    sensitivity: SensitivityOption = None,
+    classifier: ClassifierOption = None,
     gazetteer: Annotated[
         Path | None, typer.Option(metavar="PATH", help="Your own places: from `gazetteer import`, or a file it reads.")
     ] = None,
@@ -52,8 +51,6 @@ def replay(
 
     Example: localevents replay posts.jsonl.gz --db study.duckdb
     """
-    from msgspec.structs import replace
-
     from localevents.config import load_config
     from localevents.sources.files.posts import FilePosts
     from localevents.sources.files.replay import Replay
@@ -61,11 +58,7 @@ def replay(
     if ui:
         require_terminal()
     chosen = load_config(config)
-    settings = chosen.detection
-    if sensitivity is not None:
-        if not 0 <= sensitivity <= 1:
-            raise UserError("--sensitivity must be from 0 to 1.")
-        settings = replace(settings, sensitivity=sensitivity)
+    settings = detection_settings(chosen, sensitivity, classifier)
     hints = file_hints(column, timezone, day_first, encoding)
     path = database_path(db, chosen)
     sys.setswitchinterval(SWITCH_INTERVAL_S)

@@ -20,6 +20,7 @@ GEOHASH_CELLS = 1 << 17
 VORONOI_SAMPLE = 1 << 15  # the latest posts, from which seeds are chosen and their cells' rhythms learned
 POSTS_A_VORONOI_CELL = 64
 SEED_SAMPLE_STEP = 8
+BACKDROP_POSTS = 500
 
 
 class CellSignals:
@@ -81,9 +82,13 @@ def _watch_geohash_cells(posts: np.ndarray, start: int, end: int, cells: np.ndar
         post = post_at(posts, number)
         count(feed, feed, post, _feed_posts(posts, number))
         post["history"] = feed["past"]
+        backdrop = post_at(posts, number - 1)["backdrop"]
+        post["backdrop"] = backdrop + (post["happening"] - backdrop) / BACKDROP_POSTS
         voices = post["weight"] if post["flags"] & FRESH else 0.0
         for scale in range(post["scale"], SCALES):
-            index, found = locate(cells, mix(cell_of(post["lat"], post["lon"], cell_bits(scale)), 0), post["period"])
+            key = mix(cell_of(post["lat"], post["lon"], cell_bits(scale)), 0)
+            post["cell"][scale] = key
+            index, found = locate(cells, key, post["period"])
             cell = cells[index]
             if not found:
                 clear(cell)

@@ -1,9 +1,11 @@
 """The word signal's memory: how often each term is usually used in a region, in a few streets, and lately anywhere."""
 
+from typing import Any
+
 import numpy as np
 
 from localevents.columns import mix
-from localevents.compiled import kernel
+from localevents.compiled import helper, kernel
 from localevents.detect.scales import REGION_BITS, STREETS, cell_bits
 from localevents.detect.tallies import recent, tally
 from localevents.detect.window import TERMS, post_at, term_at
@@ -14,6 +16,17 @@ POSTS_BEHIND_PRIOR = 1500.0  # how much history it takes to outweigh a word's ra
 LOCAL_POSTS_BEHIND_PRIOR = 10.0
 
 
+@helper
+def rate_of(term: Any, post: Any, close: bool, people: int) -> float:
+    """The share of posts that would use the term anyway, were it not for these people.
+
+    In a small area it must be unusual both for those streets and against the rest of the feed right now.
+    """
+    if not close:
+        return term["rate"]
+    return max(term["rate"], term["local_rate"], (term["lately"] - 2 * people) / (post["lately"] + 50))
+
+
 @kernel
 def watch_words(posts: np.ndarray, terms: np.ndarray, start: int, end: int, tallies: np.ndarray) -> None:
     """Turns each term's prior rate into its usual one, and chains it to the term's last use in the region."""
@@ -22,6 +35,9 @@ def watch_words(posts: np.ndarray, terms: np.ndarray, start: int, end: int, tall
         period = post["period"]
         region = cell_of(post["lat"], post["lon"], REGION_BITS)
         streets = cell_of(post["lat"], post["lon"], cell_bits(max(STREETS, post["scale"])))
+        counted = tally(tallies, mix(0, 1), period)
+        counted["current"] += 1
+        post["lately"] = recent(counted)
         counted = tally(tallies, mix(region, 1), period)
         counted["current"] += 1
         region_posts = counted["past"] + POSTS_BEHIND_PRIOR

@@ -37,6 +37,7 @@ class Case(Struct, kw_only=True):
     signals: dict[str, Signal] = field(default_factory=dict)
     detected_at: float | None = None
     merged_into: str | None = None
+    tags: set[int] = field(default_factory=set)  # the hashtags and accounts that its first witnesses shared
 
     sample: list[Member] = field(default_factory=list)
     voices: dict[int, int] = field(default_factory=dict)  # by member's seq
@@ -90,6 +91,16 @@ class Case(Struct, kw_only=True):
     def reach_m(self) -> float:
         extent = self.event.radius_m if self.event else 0.0
         return min(max(1.5 * extent, 1.5 * radius_m(self.scale)), 3 * radius_m(self.scale))
+
+    @property
+    def tag_users(self) -> set[int]:
+        return {member.voice for member in self.sample if any(term.key in self.tags for term in member.terms)}
+
+    def is_apart_from(self, tags: set[int], voices: set[int]) -> bool:
+        """Two congresses in one building have their own hashtags and their own people."""
+        if not (self.is_gathering and self.tags and tags and self.tags.isdisjoint(tags)):
+            return False
+        return voices.isdisjoint(self.tag_users)
 
     def take(self, window: Window, posts: np.ndarray) -> None:
         """Adds posts that are not members yet, oldest first."""

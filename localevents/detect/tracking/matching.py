@@ -6,9 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from localevents.detect.admission import FIRST_GATHERING
+from localevents.detect.candidates import BY_WORD
 from localevents.detect.scales import CORNER, radius_m
 from localevents.detect.tracking.case import Case
 from localevents.detect.tracking.members import Point, category_votes
+from localevents.detect.window import NAME, TAG, TERMS
 
 
 class Sighting(NamedTuple):
@@ -18,17 +20,26 @@ class Sighting(NamedTuple):
     centre: Point
     scale: int
     votes: list[int]
+    voices: set[int]
     key: int  # the term that burst, or 0
+    is_tag: bool  # whether that is a hashtag or an account
 
     @classmethod
-    def of(cls, posts: np.ndarray, scale: int, key: int) -> "Sighting":
+    def of(cls, candidate: np.void, posts: np.ndarray, terms: np.ndarray) -> "Sighting":
         x, y, z = (sorted(posts[axis].tolist())[len(posts) // 2] for axis in "xyz")
-        return cls(posts["seq"].tolist(), (x, y, z), scale, category_votes(posts), key)
+        term = terms[candidate["term"] % TERMS]
+        key, is_tag = (int(term["key"]), term["kind"] in (TAG, NAME)) if candidate["by"] == BY_WORD else (0, False)
+        voices = set(posts["voice"].tolist())
+        return cls(
+            posts["seq"].tolist(), (x, y, z), int(candidate["scale"]), category_votes(posts), voices, key, is_tag
+        )
 
 
 def is_same(case: Case, sighting: Sighting) -> bool:
     gap = math.dist(case.centre, sighting.centre)
     if gap > case.reach_m + 2 * radius_m(sighting.scale):
+        return False
+    if sighting.is_tag and case.is_apart_from({sighting.key}, sighting.voices):
         return False
     shared = sum(seq in case.voices for seq in sighting.seqs) / len(sighting.seqs)
     agreement = sighting.votes[case.category] / max(*sighting.votes, 1)

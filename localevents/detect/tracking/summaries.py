@@ -22,6 +22,7 @@ NOUNS: dict[Category, str] = {
     "protest": "Protest", "concert": "Concert", "sport": "Sports event", "gathering": "Gathering",
     "other": "Unusual activity",
 }  # fmt: skip
+NOT_SPELLING = re.compile(r"[\s#@_'’.-]")
 CHECK_IN = re.compile(r"(?:(?:^|[\s(])@ |I'm at )([^()@#,\n]{3,50}?)(?= in | w/| - | \(|\)|,|\s*http|\s*$)")
 
 
@@ -59,12 +60,16 @@ def keywords(members: list[Member]) -> list[Keyword]:
         member, term = first_use[key]
         least = max(2, len(voices[key]) / 2)
         spelling = _phrase(member, term, [other for other in member.terms if len(voices[other.key]) >= least])
-        bare = spelling.lstrip("#@").casefold()
-        if not any(
-            bare in other.spelling.casefold() or other.spelling.lstrip("#@").casefold() == bare for other in chosen
-        ):
+        if not any(_repeats(spelling, other.spelling) for other in chosen):
             chosen.append(Keyword(key, len(voices[key]), term.rate, spelling))
     return chosen
+
+
+def _repeats(phrase: str, earlier: str) -> bool:
+    """Whether one holds the other, or half of the phrase's words are in the earlier one."""
+    words = phrase.casefold().split()
+    overlaps = 2 * len(set(words).intersection(earlier.casefold().split())) >= len(words)
+    return overlaps or _bare(phrase) in _bare(earlier) or (len(earlier) > 3 and _bare(earlier) in _bare(phrase))
 
 
 def _phrase(member: Member, term: Term, shared: list[Term]) -> str:
@@ -75,21 +80,27 @@ def _phrase(member: Member, term: Term, shared: list[Term]) -> str:
         between = member.text[min(end, other.start + other.size) : max(start, other.start)]
         if between in (b"", b" ") and high - low <= LONGEST_PHRASE and (other.kind not in (TAG, NAME) or not between):
             start, end = low, high
-    if term.kind != PAIR and member.text[start - 1 : start] in (b"#", b"@"):
+    if term.kind != PAIR and member.text[start - 1 : start] in (b"#", b"@") and member.text[start] not in b"#@":
         start -= 1
     return one_line(member.text[start:end].decode(errors="ignore"), LONGEST_PHRASE)
 
 
 def title(category: Category, place: str, words: list[Keyword], members: list[Member]) -> str:
     """Such as "Fire in Ironbound, Newark: smoke, warehouse" or "Concert at The Stone Pony, Asbury Park: #3eb"."""
-    venue = _venue(members)
-    where = (
-        f"at {venue}, {place.removeprefix('near ')}" if venue else place if place.startswith("near ") else f"in {place}"
-    )
+    where = place if place.startswith("near ") else f"in {place}"
+    if venue := _venue(members):
+        around = [part for part in place.removeprefix("near ").split(", ") if part.casefold() not in venue.casefold()]
+        where = f"at {', '.join([venue, *around])}"
     head = f"{NOUNS[category]} {where}"
-    fresh = [word for word in words if word.spelling.lstrip("#@").casefold() not in head.casefold()]
+    fresh = [word for word in words if _bare(word.spelling) not in _bare(head)]
+    fresh = [word for word in fresh if not word.spelling.startswith("@")] or fresh
     told = [word.spelling for word in fresh if word.people > 1][:3] or [word.spelling for word in fresh[:2]]
     return one_line(f"{head}: {', '.join(told)}" if told else head, 140)
+
+
+def _bare(text: str) -> str:
+    """So that "#StonePony" is found in "The Stone Pony"."""
+    return NOT_SPELLING.sub("", text).casefold()
 
 
 def _venue(members: list[Member]) -> str | None:

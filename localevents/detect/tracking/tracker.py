@@ -15,7 +15,7 @@ import numpy as np
 from msgspec import Struct, field, msgpack
 from msgspec.structs import replace
 
-from localevents.detect.candidates import BY_WORD
+from localevents.detect.classifier import log_odds_of, probability
 from localevents.detect.funnel import Chunk
 from localevents.detect.scales import radius_m
 from localevents.detect.tracking.case import Case, instant
@@ -23,7 +23,7 @@ from localevents.detect.tracking.evidence import signals
 from localevents.detect.tracking.following import FOLLOWED, KEY_TERMS, NEVER, follow
 from localevents.detect.tracking.matching import Sighting, is_same
 from localevents.detect.tracking.summaries import Keyword, keywords
-from localevents.detect.window import CHUNK_POSTS, POSTS, TERMS, Window, find_seqs
+from localevents.detect.window import CHUNK_POSTS, POSTS, Window, find_seqs
 from localevents.geo.gazetteer import Gazetteer
 from localevents.records import CATEGORIES, SEVERITIES, Event, Revision
 
@@ -52,13 +52,13 @@ class Tracker:
         revisions, self._revisions = self._revisions, []
         return revisions
 
-    def track(self, chunk: Chunk, scores: np.ndarray) -> None:
-        strong = np.flatnonzero(scores >= WATCH_SHARE * self._threshold)
+    def track(self, chunk: Chunk, log_odds: np.ndarray) -> None:
+        strong = np.flatnonzero(log_odds >= log_odds_of(WATCH_SHARE * self._threshold))
         numbers = chunk.candidates["post"]
         followed = chunk.start
-        for index in strong[np.lexsort((-scores[strong], numbers[strong]))].tolist():
+        for index in strong[np.lexsort((-log_odds[strong], numbers[strong]))].tolist():
             self._follow(followed, followed := int(numbers[index]) + 1)
-            self._consider(chunk.candidates[index], float(scores[index]), chunk.features[index])
+            self._consider(chunk.candidates[index], probability(log_odds[index]), chunk.features[index])
         self._follow(followed, chunk.end)
 
     def pass_time(self, now: float) -> None:
@@ -89,8 +89,7 @@ class Tracker:
     def _consider(self, candidate: np.void, score: float, features: np.ndarray) -> None:
         posts = self._window.posts[candidate["members"][: candidate["size"]] % POSTS]
         now, strong = float(posts["clock"][0]), score >= self._threshold
-        key = int(self._window.terms["key"][candidate["term"] % TERMS]) if candidate["by"] == BY_WORD else 0
-        sighting = Sighting.of(posts, int(candidate["scale"]), key)
+        sighting = Sighting.of(candidate, posts, self._window.terms)
         known = [slot for slot in self._near(sighting) if is_same(self._case(slot), sighting)]
         alerted = [slot for slot in known if self._case(slot).detected_at is not None]
         if alerted:
@@ -109,6 +108,7 @@ class Tracker:
         case.signals = signals(candidate, posts, words)
         if strong:
             case.status, case.detected_at = "active", now
+            case.tags = {word.key for word in words if word.people > 2 and word.spelling.startswith(("#", "@"))}
             for other in known[1:]:
                 self._close(other, now)
         self._revise(slot, now, words, tuple(features.tolist()))
@@ -142,7 +142,8 @@ class Tracker:
         for other_slot in slots:
             other = self._case(other_slot)
             within = math.dist(case.centre, other.centre) <= case.reach_m + other.reach_m
-            if other is not case and other.status == "active" and other.category == case.category and within:
+            alike = other.category == case.category and not case.is_apart_from(other.tags, other.tag_users)
+            if other is not case and other.status == "active" and alike and within:
                 case.absorb(other)
                 other.status, other.merged_into, changed = "merged", case.id, True
                 self._close(other_slot, now)

@@ -1,0 +1,107 @@
+"""`localevents train`: refits the classifiers on a user's own labels."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from localevents.cli import file_options as reading
+from localevents.cli.options import ConfigOption, DbOption, UrlOption, open_reader
+from localevents.cli.streams import read_labelled_stream, say
+from localevents.records import UserError
+
+if TYPE_CHECKING:
+    from localevents.config import Config
+    from localevents.detect.adaptation import Examples
+    from localevents.detect.classifier import Classifier
+    from localevents.sources.files.hints import Hints
+    from localevents.store.reader import Reader
+
+app = typer.Typer()
+
+
+@app.command()
+def train(
+    file: Annotated[
+        Path | None, typer.Argument(metavar="[FILE]", help="Labelled clusters, or with --truth a stream of posts.")
+    ] = None,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="To write.")] = Path("weights.npz"),
+    truth: Annotated[Path | None, typer.Option(metavar="FILE", help="The stream's events, as for `evaluate`.")] = None,
+    db: DbOption = None,
+    url: UrlOption = None,
+    config: ConfigOption = None,
+    column: reading.ColumnOption = None,
+    timezone: reading.ZoneOption = None,
+    day_first: reading.DayFirstOption = None,
+    encoding: reading.EncodingOption = None,
+) -> None:
+    """Refit a classifier on your own labels, starting from the shipped weights.
+
+    The detector learns from the events that you confirmed and dismissed, or from a stream and its known events.
+    `classify` learns from JSON lines of clusters, each {"id", "label", "posts"}.
+
+    \b
+    Examples:
+      localevents train --db leeds.duckdb -o leeds.npz
+      localevents train posts.jsonl --truth truth.jsonl -o study.npz
+      localevents train clusters.jsonl -o clusters.npz
+    """
+    import numpy as np
+
+    from localevents.cli.compiling import announce_compiling
+    from localevents.config import load_config
+    from localevents.detect.adaptation import adapt, mistakes
+    from localevents.detect.classifier import load_classifier
+    from localevents.sinks.exports.destination import destination
+
+    if truth and not file:
+        raise UserError("--truth goes with a stream of posts, as in `train posts.jsonl --truth truth.jsonl`.")
+    with destination(output) as written, announce_compiling(say):
+        if file and not truth:
+            from localevents.detect.clusters.model import refit
+            from localevents.sources.clusters import read_labelled_clusters
+
+            clusters, is_event = read_labelled_clusters(file)
+            arrays, use = refit(clusters, is_event).arrays(), "`classify --model`"
+            say(f"Learned from {len(clusters):,} clusters, of which {sum(is_event):,} are events.")
+        else:
+            model = load_classifier()
+            if file and truth:
+                hints = reading.file_hints(column, timezone, day_first, encoding)
+                examples = _from_stream(model, file, truth, hints, load_config(config))
+            else:
+                examples = _from_verdicts(open_reader(db, url, config))
+            arrays = adapt(model, examples).arrays()
+            use = "`replay --classifier`, or as detection.classifier in the daemon's configuration"
+            before, after = mistakes(model, examples)
+            say(f"Learned from {len(examples.is_event):,} examples, of which {examples.is_event.sum():,} are events.")
+            say(f"The shipped weights get {before:,} wrong, and the new ones {after:,} (cross-validated).")
+        np.savez_compressed(written, allow_pickle=False, **arrays)
+    say(f"Wrote {output}. Use it with {use}.")
+
+
+def _from_stream(model: "Classifier", stream: Path, truth: Path, hints: "Hints", config: "Config") -> "Examples":
+    from localevents.detect.adaptation import deciding_examples
+    from localevents.detect.annotation import Annotator
+    from localevents.detect.lessons import lessons_from_stream
+    from localevents.store.gazetteers import load_gazetteer
+
+    annotator = Annotator(load_gazetteer(config.gazetteer), config.detection.area)
+    return deciding_examples(model, lessons_from_stream(annotator, *read_labelled_stream(stream, truth, hints)))
+
+
+def _from_verdicts(reader: "Reader") -> "Examples":
+    import numpy as np
+
+    from localevents.detect.adaptation import Examples
+    from localevents.detect.features import NAMES
+
+    judged = reader.query(
+        """SELECT arg_max(features, revision) AS features, verdict = 'confirmed' AS is_event
+        FROM revisions JOIN verdicts USING (event_id)
+        WHERE verdict IS NOT NULL AND len(features) = ? GROUP BY event_id, verdict ORDER BY event_id""",
+        [len(NAMES)],
+    )
+    if not judged:
+        raise UserError("No event has a verdict yet. Confirm and dismiss some in `localevents ui`, then train again.")
+    return Examples(np.array(judged["features"].to_pylist(), np.float32), judged["is_event"].to_numpy())

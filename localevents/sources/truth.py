@@ -1,0 +1,42 @@
+"""Truth files: a JSON line for each event that a stream is known to hold."""
+
+from datetime import UTC
+from pathlib import Path
+
+import msgspec
+
+from localevents.detect.evaluation import Known
+from localevents.records import UserError
+from localevents.sources.files.blocks import line_blocks
+from localevents.sources.files.inputs import DAMAGE, Inputs
+from localevents.sources.formats.jsontext import decode_each
+
+_BLOCK_BYTES = 1 << 20
+
+
+def read_truth(path: Path) -> list[Known]:
+    """Any fault stops the reading, since a score against part of the truth would mislead."""
+    truth = []
+    for file in Inputs([path]):
+        try:
+            for block in line_blocks(file.text(None), _BLOCK_BYTES):
+                records, lines, undecoded = decode_each(block, msgspec.json.Decoder())
+                if undecoded:
+                    raise UserError(f"{file.name}, line {undecoded[0].line}: {undecoded[0].reason}.")
+                truth += [_known(record, f"{file.name}, line {n}") for record, n in zip(records, lines, strict=True)]
+        except DAMAGE as error:
+            raise UserError(f"Cannot read the rest of {file.name}: {error}.") from None
+    return truth
+
+
+def _known(record: object, where: str) -> Known:
+    if isinstance(record, dict) and isinstance(record.get("post_ids"), list):
+        record["post_ids"] = list(map(str, record["post_ids"]))
+        record.setdefault("required", not (record.get("decoy") or record.get("unclear")))
+    try:
+        known = msgspec.convert(record, Known, strict=False)
+    except msgspec.ValidationError as error:
+        raise UserError(f"{where} is not a known event: {error}.") from None
+    if known.third_author_at and not known.third_author_at.tzinfo:
+        known.third_author_at = known.third_author_at.replace(tzinfo=UTC)
+    return known

@@ -1,0 +1,108 @@
+"""Fits the classifier to groups of candidates (multiple-instance learning).
+
+An event is found if any one of its candidates scores high, and a false clump alerts if any one of its candidates does.
+So each round weighs most the candidates that the round before scored highest, and also an event's earliest.
+"""
+
+import warnings
+
+import numpy as np
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.neural_network import MLPClassifier
+
+from localevents.detect.classifier import DEPTH, Classifier
+from localevents.detect.features import NAMES
+from localevents.detect.lessons import Lessons
+
+EARLY_SHARE = 0.3
+EVENT_WORTH = 1.5
+TREES_SHARE = 0.6
+TREES = 150
+SAMPLE = 30_000
+
+# What can only count for an event, and what only against. With so few events, trees would otherwise learn accidents.
+RISING = """witness attending people happening happening_first happening_second happening_third happening_total cohesion
+theme theme_second theme_total theme_share theme_tag theme_people theme_focus theme_rarity linked burst burst_ratio
+humanity visitors visitor_count voices activity activity_ratio cell_activity voronoi mood voronoi_mood agreement
+wide_voices"""
+FALLING = """broadcast advert automated figurative routine chatter copies regulars theme_habit backdrop span pace
+too_wide"""
+
+
+def fit(lessons: Lessons, rounds: int = 3) -> Classifier:
+    lessons = lessons.only(lessons.worth > 0)
+    rng = np.random.default_rng(0)
+    scores = np.zeros(len(lessons.group))
+    for left in range(rounds - 1, -1, -1):
+        weights = _weights(lessons, scores, first=not scores.any())
+        # Most candidates are plainly nothing. A sample of those, weighted up, teaches as much.
+        chance = np.minimum(1, weights * np.where(lessons.is_event, 20, 1) * np.maximum(_need(scores), 0.02))
+        chance = np.minimum(1, chance * max(1, SAMPLE / chance.sum()))
+        kept = rng.random(len(chance)) < chance
+        examples = lessons.features[kept], lessons.is_event[kept], weights[kept] / chance[kept]
+        splits, limits, leaves, base = _fit_trees(*examples, TREES // 2 if left else TREES)
+        hidden, hidden_bias, output, output_bias = _fit_networks(*examples, 1 if left else 4)
+        output_bias = TREES_SHARE * base + (1 - TREES_SHARE) * output_bias
+        floats = limits, TREES_SHARE * leaves, hidden, hidden_bias, (1 - TREES_SHARE) * output, output_bias
+        model = Classifier(splits, *(np.ascontiguousarray(array, np.float32) for array in floats))
+        scores = model.log_odds(lessons.features)
+    return model
+
+
+def _need(scores: np.ndarray) -> np.ndarray:
+    return np.minimum(1, 20 * np.exp(np.minimum(scores, 0))) if scores.any() else np.full(len(scores), 0.1)
+
+
+def _weights(lessons: Lessons, scores: np.ndarray, first: bool) -> np.ndarray:
+    group = np.unique(lessons.group, return_inverse=True)[1]
+    order = np.argsort(group, kind="stable")
+    rank = np.empty(len(group))
+    rank[order] = np.arange(len(group)) - np.searchsorted(group[order], group[order])
+
+    def shares(values: np.ndarray) -> np.ndarray:
+        return values / np.bincount(group, values)[group]
+
+    best, early = shares(np.exp(scores)), shares(1 / (rank + 2) ** 2)
+    share = 1.0 if first else EARLY_SHARE
+    return lessons.worth * np.where(lessons.is_event, EVENT_WORTH * (share * early + (1 - share) * best), best)
+
+
+def _fit_trees(features: np.ndarray, labels: np.ndarray, weights: np.ndarray, trees: int) -> tuple[np.ndarray, ...]:
+    slopes = [(name in RISING.split()) - (name in FALLING.split()) for name in NAMES]
+    model = HistGradientBoostingClassifier(
+        learning_rate=12 / trees, max_iter=trees, max_depth=DEPTH, min_samples_leaf=30, l2_regularization=3,
+        max_features=0.3, max_bins=48, monotonic_cst=slopes, early_stopping=False, random_state=0,
+    ).fit(features, labels, sample_weight=weights)  # fmt: skip
+    inner = 2**DEPTH - 1
+    splits, limits = np.zeros((trees, inner), np.uint8), np.zeros((trees, inner))
+    leaves = np.zeros((trees, inner + 1))
+    # scikit-learn has no public view of these trees, so the result is checked against its own predictions.
+    for tree, (predictor,) in enumerate(model._predictors):
+        nodes = [predictor.nodes[0]]
+        for index in range(inner):
+            node = nodes[index]
+            splits[tree, index], limits[tree, index] = node["feature_idx"], node["num_threshold"]
+            nodes += [node, node] if node["is_leaf"] else [predictor.nodes[node[side]] for side in ("left", "right")]
+        leaves[tree] = [node["value"] for node in nodes[inner:]]
+    no_network = np.zeros((len(NAMES), 0)), np.zeros(0), np.zeros(0), model._baseline_prediction[0]
+    alone = Classifier(splits, *(array.astype(np.float32) for array in (limits, leaves, *no_network)))
+    assert np.median(abs(alone.log_odds(features[:500]) - model.decision_function(features[:500]))) < 1e-3
+    return splits, limits, leaves, alone.output_bias
+
+
+def _fit_networks(features: np.ndarray, labels: np.ndarray, weights: np.ndarray, count: int) -> tuple[np.ndarray, ...]:
+    """Small networks, folded into one that averages their log odds. One alone is erratic on so few events."""
+    mean, spread = features.mean(axis=0), features.std(axis=0) + 0.05
+    fitted = []
+    for seed in range(count):
+        model = MLPClassifier((16,), alpha=0.1, batch_size=512, learning_rate_init=0.01, max_iter=15, random_state=seed)
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            fitted.append(model.fit((features - mean) / spread, labels, sample_weight=weights / weights.mean()))
+    hidden = np.hstack([model.coefs_[0] for model in fitted]) / spread[:, None]
+    return (
+        hidden,
+        np.hstack([model.intercepts_[0] for model in fitted]) - mean @ hidden,
+        np.hstack([model.coefs_[1][:, 0] for model in fitted]) / count,
+        np.mean([model.intercepts_[1] for model in fitted], axis=0),
+    )

@@ -1,0 +1,84 @@
+"""The streams that the classifier is fitted and tried on: real ones, variations of them, and simulated ones."""
+
+import gzip
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+import pyarrow as pa
+
+from localevents.columns import numbered
+from localevents.detect.annotation import Annotator
+from localevents.detect.classifier import Classifier
+from localevents.detect.engine import Engine
+from localevents.detect.evaluation import Known, Verdict, alerts_from, judge
+from localevents.detect.lessons import Lessons, lessons_from_stream
+from localevents.geo.gazetteer import Gazetteer
+from localevents.settings import DetectionSettings
+from localevents.simulation.city import simulate
+from localevents.simulation.planting import plant
+from localevents.sources.formats.native import parse_body
+from localevents.sources.truth import read_truth
+
+SHARE_TEXT = {"city-a": "new-jersey-sandy", "untagged-a": "new-jersey-sandy"}
+
+
+class Stream(NamedTuple):
+    name: str
+    family: str
+    posts: pa.Table
+    truth: list[Known]
+    weight: float = 1.0
+
+
+def real_streams(data: Path) -> list[Stream]:
+    streams = []
+    for path in sorted((data / "truth").glob("*.jsonl")):
+        posts = parse_body(gzip.decompress((data / "streams" / f"{path.name}.gz").read_bytes())).posts
+        truth = read_truth(path)
+        streams.append(Stream(path.stem, SHARE_TEXT.get(path.stem, path.stem), posts, truth))
+    return streams
+
+
+def variations(stream: Stream) -> Iterator[Stream]:
+    """The same stream as other feeds might have brought it, and with simulated events and decoys planted in it."""
+    posts = stream.posts
+    if posts["lat"].null_count == len(posts):
+        return
+    if not posts["author"].null_count:
+        anonymous = posts.set_column(posts.column_names.index("author"), "author", pa.nulls(len(posts), pa.string()))
+        anonymous = anonymous.slice(0, 42_000)
+        yield stream._replace(name="no authors", posts=anonymous, weight=0.5)
+    for part in (1, 2):
+        begun_late = posts.slice(part * len(posts) // 3, min(len(posts) // 3, 6000))
+        yield stream._replace(name="no history", posts=begun_late, weight=0.3)
+    made = plant(posts.slice(0, 60_000), len(posts), events=min(90, len(posts) // 400), decoys=30, witnesses=9)
+    truth = stream.truth + msgspec.convert(made.truth, list[Known])
+    yield Stream("planted", stream.family, made.posts, truth, 0.3)
+
+
+def simulated_streams() -> Iterator[Stream]:
+    towns = [(300, 20_000, 14), (1000, 4000, 8), (4000, 6000, 4), (15_000, 8000, 2), (50_000, 15_000, 0.75)]
+    for seed, (posts_a_day, radius_m, days) in enumerate(towns):
+        for kind, options in enumerate([{}, {"authors": False}, {"tagged": 0.0}]):
+            made = simulate(
+                10 * seed + kind, posts_a_day=posts_a_day, radius_m=radius_m, days=days, events=18, decoys=12,
+                witnesses=10, quiet_share=0.02, **options,
+            )  # fmt: skip
+            yield Stream("simulated", "simulated", made.posts, msgspec.convert(made.truth, list[Known]), 0.2)
+
+
+def lessons_of(stream: Stream, gazetteer: Gazetteer) -> Lessons:
+    lessons = lessons_from_stream(Annotator(gazetteer, None), stream.posts, stream.truth)
+    return lessons._replace(worth=lessons.worth * stream.weight)
+
+
+def trial(stream: Stream, classifier: Classifier, gazetteer: Gazetteer, sensitivity: float = 0.5) -> list[Verdict]:
+    with tempfile.NamedTemporaryFile(suffix=".npz") as file:
+        np.savez(file.name, **classifier.arrays())
+        engine = Engine(DetectionSettings(classifier=file.name, sensitivity=sensitivity), gazetteer)
+    revisions = engine.feed(numbered(stream.posts)).revisions
+    return judge(alerts_from(revisions, stream.posts["id"].to_pylist()), stream.truth)
