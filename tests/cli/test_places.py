@@ -1,4 +1,7 @@
 import json
+import time
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
@@ -45,6 +48,17 @@ def test_annotate_gives_a_line_for_each_line_in_order():
     assert (broken["line"], empty["error"]) == (2, "text is missing")
     assert (plain["places"], plain["latitude"], plain["origin"]) == ([], None, None)
     assert "2 with a position, 1 without; 2 refused" in result.stderr
+
+
+def test_a_negation_does_not_flip_an_emoticon():
+    assert annotate("still without power :(")["sentiment_label"] == "negative"
+
+
+def test_thousands_of_emoji_are_scored_at_once():
+    annotate("loads the kernels")
+    began = time.process_time()
+    assert annotate("awful crash" + "😭" * 4000)["sentiment_label"] == "negative"
+    assert time.process_time() - began < 0.5
 
 
 def test_annotate_leans_towards_a_named_area():
@@ -98,3 +112,34 @@ def test_lookup_says_why_one_wins(name, verdict):
 def test_lookup_of_an_unknown_name_says_what_to_do():
     with pytest.raises(UserError, match="gazetteer add"):
         run("gazetteer", "lookup", "Qxzv")
+
+
+def replayed(texts, *options):
+    """The events and posts that `replay` stores for texts half a minute apart, each from another author."""
+    start = datetime(2024, 5, 6, 12, tzinfo=UTC)
+    posts = [
+        {"id": str(n), "time": (start + n * timedelta(seconds=30)).isoformat(), "author": f"a{n}", "text": text}
+        for n, text in enumerate(texts)
+    ]
+    Path("posts.jsonl").write_text("".join(json.dumps(post) + "\n" for post in posts))
+    summary = run("replay", "posts.jsonl", "--db", "replay.duckdb", *options).stderr
+    stored = (run(kind, "--db", "replay.duckdb", "--format", "jsonl").stdout for kind in ("events", "posts"))
+    return *([json.loads(line) for line in lines.splitlines()] for lines in stored), summary
+
+
+@pytest.mark.parametrize("gazetteer", ["own.parquet", "halls.csv"])
+def test_replay_places_posts_at_an_imported_venue(gazetteer):
+    run("gazetteer", "import", "halls.csv", "--gazetteer", "own.parquet")
+    _, (post,), _ = replayed(["Huge fire at Copper Kettle Hall"], "--gazetteer", gazetteer)
+    assert (post["latitude"], post["longitude"], post["origin"]) == (39.29, -76.61, "text")
+
+
+def test_talk_of_a_whole_country_is_no_event():
+    events, posts, _ = replayed([f"Heatwave across France this week, {n} degrees" for n in range(200)])
+    assert (events, len(posts), {post["origin"] for post in posts}) == ([], 200, {None})
+
+
+def test_posts_that_cannot_be_placed_are_kept_and_counted():
+    events, posts, summary = replayed([f"Fire in Qxzv{n}" for n in range(2000)])
+    assert (events, len(posts), {post["origin"] for post in posts}) == ([], 2000, {None})
+    assert "2,000 have no position" in summary

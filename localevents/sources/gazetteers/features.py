@@ -6,6 +6,7 @@ import shapely
 
 from localevents.geo.places import Kind
 from localevents.records import Rejection
+from localevents.text.display import one_line
 
 LONGEST_NAME = 200  # characters
 
@@ -21,7 +22,7 @@ def feature(
     line: int, names: list[str], kind: Kind, shape: shapely.Geometry, population: int = 0
 ) -> Feature | Rejection:
     """A checked feature, or why it is none."""
-    names = [tidy for name in names if (tidy := " ".join(name.split())) and len(tidy) <= LONGEST_NAME]
+    names = [tidy for name in names if (tidy := one_line(name)) and len(tidy) <= LONGEST_NAME]
     if not names:
         return Rejection(line, f"it has no name, or one longer than {LONGEST_NAME} characters")
     if "\ufffd" in names[0]:
