@@ -7,6 +7,7 @@ from typing import Any
 
 from localevents.records import from_micros, to_micros
 from localevents.sources.formats.checks import Column
+from localevents.sources.formats.headers import same_name
 from localevents.sources.formats.shapes import Position, box_position
 from localevents.sources.formats.table import Table
 from localevents.sources.formats.x import place_position, unescape
@@ -14,19 +15,31 @@ from localevents.sources.formats.x import place_position, unescape
 _TWINT = {"id", "conversation_id", "date", "time", "timezone", "user_id", "tweet", "place"}
 _TWARC = {"id", "created_at", "text", "author_id", "geo.coordinates.coordinates", "geo.geo.bbox"}
 _NUMBERS = re.compile(r"\[([-+\d.e, ]+)\]")
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _FIRST_ID_MS = 1_288_834_974_657
 _QUARTER_HOUR = 900_000_000
 
 
 def name_of(table: Table) -> str | None:
-    return "twint" if table.names.keys() >= _TWINT else "twarc-csv" if table.names.keys() >= _TWARC else None
+    def has_all(names: set[str]) -> bool:
+        return all(_spelling(table, name) for name in names)
+
+    return "twint" if has_all(_TWINT) else "twarc-csv" if has_all(_TWARC) else None
 
 
-def columns_of(table: Table, column: Callable[[str], list[Any]]) -> dict[str, Column] | None:
+def _spelling(table: Table, name: str) -> str:
+    return name if name in table.names else next((other for other in table.names if same_name(name, other)), "")
+
+
+def columns_of(table: Table, as_spelt: Callable[[str], list[Any]]) -> dict[str, Column] | None:
     """The columns by field, or None if neither program wrote this table."""
     program = name_of(table)
     if program is None:
         return None
+
+    def column(name: str) -> list[Any]:
+        return as_spelt(_spelling(table, name))
+
     columns: dict[str, Column] = {"id": column("id")}
     if program == "twint":
         columns["time"] = list(map(_twint_time, column("id"), column("date"), column("time")))
@@ -42,7 +55,7 @@ def columns_of(table: Table, column: Callable[[str], list[Any]]) -> dict[str, Co
             ("reply_to", "referenced_tweets.replied_to.id"),
             ("repost_of", "referenced_tweets.retweeted.id"),
         ):
-            if name in table.names:
+            if _spelling(table, name):
                 columns[field] = column(name)
     columns["text"] = [unescape(text) if isinstance(text, str) else text for text in texts]
     columns["url"] = [f"https://x.com/i/status/{id}" for id in columns["id"]]
@@ -73,8 +86,13 @@ def _twint_time(id: Any, date: Any, time: Any) -> datetime | str:
     holds the moment in UTC, which gives the true offset."""
     written = f"{date} {time}"
     try:
-        local = to_micros(datetime.fromisoformat(written).replace(tzinfo=UTC))
-        quarters = round((local - ((int(id) >> 22) + _FIRST_ID_MS) * 1000) / _QUARTER_HOUR)
+        posted = ((int(id) >> 22) + _FIRST_ID_MS) * 1000
+        is_iso = _ISO_DATE.fullmatch(str(date))
+        # A spreadsheet respells the date. The id then gives the day, provided that it agrees on the minute and second.
+        day = date if is_iso else from_micros(posted).date()
+        local = to_micros(datetime.fromisoformat(f"{day} {time}").replace(tzinfo=UTC))
     except (ValueError, TypeError, OverflowError):
         return written
-    return from_micros(local - quarters * _QUARTER_HOUR) if abs(quarters) <= 56 else written
+    quarters = round((local - posted) / _QUARTER_HOUR)
+    utc = local - quarters * _QUARTER_HOUR
+    return from_micros(utc) if (abs(quarters) <= 56 if is_iso else abs(utc - posted) <= 1_000_000) else written

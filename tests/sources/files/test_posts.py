@@ -177,11 +177,12 @@ def test_a_date_far_into_the_file_settles_those_before_it(read):
     assert (files.files[0].without_zone, files.files[0].order) == (3000, "month-first")
 
 
-def test_twint_times_come_from_the_id_and_its_search_circle_is_no_position(read):
+@pytest.mark.parametrize(("date", "spelt"), [("2021-06-05", str), ("05/06/2021", str.title), ("44352", str.upper)])
+def test_twint_times_come_from_the_id_and_its_search_circle_is_no_position(read, date, spelt):
     header = ["id", "conversation_id", "date", "time", "timezone", "user_id", "place", "tweet", "geo"]
     id = (1622904060_000 - 1288834974657) << 22
-    row = [id, id, "2021-06-05", "16:41:00", "+0100", 7, "{'coordinates': [52.5, 4.5]}", "a &amp; b", "1,2,10km"]
-    (post,), _ = read(forms.delimited([header, row]))
+    row = [id, id, date, "16:41:00", "+0100", 7, "{'coordinates': [52.5, 4.5]}", "a &amp; b", "1,2,10km"]
+    (post,), _ = read(forms.delimited([map(spelt, header), row]))
     assert (f"{post['time']:%R}", post["lat"], post["lon"], post["text"]) == ("14:41", 52.5, 4.5, "a & b")
 
 
