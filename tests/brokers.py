@@ -44,7 +44,7 @@ class Mosquitto:
 
     async def start(self, *settings):
         """`settings` are further lines of mosquitto.conf."""
-        lines = [f"listener {self.port} 127.0.0.1", f"user {getpass.getuser()}", "set_tcp_nodelay true"]
+        lines = [f"listener {self.port} 127.0.0.1", f"user {getpass.getuser()}"]
         lines += [f"persistence_location {self.folder}/", "allow_anonymous true", *settings]
         config, log = self.folder / "mosquitto.conf", self.folder / "mosquitto.log"
         config.write_text("\n".join(lines) + "\n")

@@ -21,6 +21,7 @@ KEEPALIVE_S = 20
 ANSWER_S = 10
 ECHO_S = 5
 LONGEST_DELAY_S = 5
+RETAINED_S = 2  # how long the broker has to show which events it retains
 HEALTH_CHECK_S = 1
 HEALTH_REFRESH_S = 60
 
@@ -95,7 +96,7 @@ class _Connection:
         self._active = {self._topics.event(event): event for event in events}
         self._unrestored = set(self._active)
         try:
-            await side_by_side(self._listen(), self._deliver(), self._report_health())
+            await side_by_side(self._listen(), self._subscribe(), self._deliver(), self._report_health())
         finally:
             with suppress(aiomqtt.MqttError):  # the will is not sent when a client leaves in good order
                 await self._client.publish(self._topics.status, "offline", qos=1, retain=True, timeout=FAREWELL_S)
@@ -129,12 +130,18 @@ class _Connection:
         await _publish(self._client, messages)
         return True
 
-    async def _listen(self) -> None:
-        """Also what notices a lost connection while there is nothing to send."""
+    async def _subscribe(self) -> None:
+        """It soon stops hearing its own events: Mosquitto's acknowledgement waits 40 ms behind each echo (Nagle)."""
         filters = [self._topics.status, self._topics.any_event]
         if self._home_assistant:
             filters += [self._home_assistant.birth_topic, self._home_assistant.any_entity]
         await self._client.subscribe([(topic, 0) for topic in filters])
+        await asyncio.sleep(RETAINED_S)
+        await self._client.unsubscribe(self._topics.any_event)
+        await asyncio.Future()  # its return would end the connection
+
+    async def _listen(self) -> None:
+        """Also what notices a lost connection while there is nothing to send."""
         async for message in self._client.messages:
             await _publish(self._client, self._answer(message.topic.value, message.payload, message.retain))
 

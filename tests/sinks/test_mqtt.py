@@ -84,6 +84,18 @@ async def test_a_retained_event_that_is_no_longer_active_is_cleared(broker):
     assert await retained(broker.port, "localevents/events/+") == {}
 
 
+async def test_the_broker_stops_echoing_events_once_the_retained_ones_are_known(mosquitto, monkeypatch):
+    monkeypatch.setattr(mqtt, "RETAINED_S", 0)
+    await mosquitto.stop()
+    await mosquitto.start("log_type all")
+    log, outbox = mosquitto.folder / "mosquitto.log", outbox_for(mosquitto.url)
+    async with outbox.running():
+        await until(lambda: "Sending UNSUBACK" in log.read_text())
+        outbox.add(FIRE, alert=True)
+        await outbox.drained("mqtt")
+    assert [line.split()[1] for line in log.read_text().splitlines() if "events/fire1" in line] == ["Received"]
+
+
 async def test_the_will_reports_a_broken_link_and_a_late_will_is_put_right(broker):
     links = []
 
