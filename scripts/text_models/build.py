@@ -124,9 +124,9 @@ def build(corpus: Corpus, minilm: MiniLM) -> dict[str, np.ndarray]:
     moods = builder.features(builder.vocabulary.own, builder.mood_lists())
     topics = builder.features(builder.vocabulary.own, 2 * builder.lists(corpus.keywords))
     kinds_lesson = lessons.kinds_lesson(corpus, minilm)
-    sentiment = builder.fit_sentiment(lessons.sentiment_lesson(corpus, minilm), penalty=1.5)
+    sentiment = builder.fit_sentiment(lessons.sentiment_lesson(corpus, minilm), penalty=1.0)
     emotions = builder.fit(lessons.emotions_lesson(corpus, minilm), moods, penalty=0.2, negated=0.0)
-    kinds = builder.fit(kinds_lesson, topics, penalty=0.12)
+    kinds = builder.fit(kinds_lesson, topics, penalty=0.16)
     categories = builder.fit(lessons.categories_lesson(corpus, minilm, kinds_lesson), topics, penalty=0.1)
     return builder.pack([sentiment, emotions, kinds, categories, builder.meaning(categories[0])])
 

@@ -24,6 +24,7 @@ CATEGORY_OF_HAZARD = {
     "wildfire": "fire",
 }  # fmt: skip
 POSTS_PER_CRISIS, UNRELATED_POSTS = 400, 6000
+PLACES_PER_POST = 3
 
 _MARKUP = re.compile(r"https?://\S+|^RT\b|@\w+:?|[#\0]|网页链接")
 _WORD = re.compile(r"\w+")
@@ -64,7 +65,7 @@ def load_corpus(data: Path) -> Corpus:
 
     crisis_posts = [p for p in usable("topics/crisislex") if p["crisis"].lower() not in INCIDENTS_IN_UNTAGGED_STREAM]
     return Corpus(
-        posts=[post for path in sorted((WRITTEN / "posts").glob("*.txt")) for post in _sections(path)],
+        posts=list(_written_posts()),
         keywords=_words(WRITTEN / "keywords.txt"),
         moods=list(_sections(WRITTEN / "moods.txt")),
         mood_words=_words(WRITTEN / "mood_words.txt"),
@@ -99,6 +100,15 @@ def _sections(path: Path) -> Iterator[Labelled]:
             heading = line.split()[1:]
         else:
             yield Labelled(line, *heading)
+
+
+def _written_posts() -> Iterator[Labelled]:
+    """A post with "{place}" is filled in several times, so that a name comes to say nothing either way."""
+    places, sample = (WRITTEN / "places.txt").read_text(encoding="utf-8").splitlines(), random.Random(0).sample
+    for path in sorted((WRITTEN / "posts").glob("*.txt")):
+        for post in _sections(path):
+            texts = (post.text.replace("{place}", place) for place in sample(places, PLACES_PER_POST))
+            yield from (post._replace(text=text) for text in dict.fromkeys(texts))
 
 
 def _words(path: Path) -> list[Labelled]:

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +26,7 @@ CATEGORY_ODDS = {
     "sport": 2,
     "other": 1.5,
 }  # of a happening whose posts don't say what it is
+DILUTIONS, DILUTING_CHARACTERS = 6, 50
 EMBEDDED_SEMEVAL, EMBEDDED_UMSAB = 6000, 4000
 
 
@@ -73,7 +75,16 @@ def kinds_lesson(corpus: Corpus, minilm: MiniLM) -> Lesson:
     )
     unrelated = _uneventful(second.teach(corpus.unrelated, 0.2))
     decorated = written._replace(texts=_decorated(written.texts))
-    return join(written, decorated, _keyword_kinds(corpus), crises, unrelated, second.teach(corpus.streams, 0.3))
+    taught = second.teach(corpus.streams, 0.18)
+    diluted = _diluted(written, list(compress(taught.texts, taught.targets[:, :HAPPENING_KINDS].sum(1) < 0.2)))
+    return join(written, decorated, diluted, _keyword_kinds(corpus), crises, unrelated, taught)
+
+
+def _diluted(lesson: Lesson, small_talk: list[str]) -> Lesson:
+    """Real witnesses ramble. Without these, every everyday word would count against a happening."""
+    choose = random.Random(0).choice
+    texts = [f"{text} {choose(small_talk)[:DILUTING_CHARACTERS]}" for text in lesson.texts * DILUTIONS]
+    return join(*[lesson._replace(weights=lesson.weights / 4)] * DILUTIONS)._replace(texts=texts)
 
 
 def _decorated(texts: list[str]) -> list[str]:
@@ -138,10 +149,17 @@ def sentiment_lesson(corpus: Corpus, minilm: MiniLM) -> Lesson:
     return join(
         written,
         by_sentiment(corpus.mood_words, 4.0),
+        _bad_news(corpus.posts),
         labelled(corpus.semeval, SENTIMENT_LABELS, 1.0, balance=0.7),
         labelled(corpus.umsab, SENTIMENT_LABELS, 1.0),
-        teacher.teach(corpus.streams + [post.text for post in corpus.posts + corpus.crises], 0.4),
+        teacher.teach(corpus.streams + [post.text for post in corpus.posts + corpus.crises], 0.3),
     )
+
+
+def _bad_news(posts: list[Labelled]) -> Lesson:
+    """In the labelled sets "huge" and "brand" are praise, which would make good news of a huge fire."""
+    texts = [post.text for post in posts if post.label == "news" and post.category != "protest"]
+    return Lesson(texts, np.tile([0.65, 0.35, 0.0], (len(texts), 1)), np.full(len(texts), 1.2))
 
 
 def emotions_lesson(corpus: Corpus, minilm: MiniLM) -> Lesson:

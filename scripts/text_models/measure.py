@@ -1,4 +1,4 @@
-"""Prints the figures in docs/text-models.md, all on posts that the table was not fitted on.
+"""Prints the figures in docs/text.md, all on posts that the table was not fitted on.
 
     python -m scripts.text_models.measure DATA_FOLDER [--vectors FOLDER]
 

@@ -171,5 +171,5 @@ def _vectors(sources: list[dict[str, float]], shares: np.ndarray, minilm: MiniLM
 
 def _letter_runs(spellings: list[str], names: np.ndarray) -> sparse.csr_array:
     spelled = [text if text.isalpha() and not name else "" for text, name in zip(spellings, names, strict=True)]
-    runs = CountVectorizer(analyzer="char_wb", ngram_range=(5, 5), strip_accents="unicode", min_df=2, dtype=np.float32)
+    runs = CountVectorizer(analyzer="char_wb", ngram_range=(4, 5), strip_accents="unicode", min_df=2, dtype=np.float32)
     return sparse.csr_array(normalize(runs.fit_transform(spelled)))
