@@ -11,7 +11,6 @@ from pathlib import Path
 from localevents.store.reader import Reader
 from localevents.ui.app import LocalEvents
 from localevents.ui.data.link import Link
-from localevents.ui.polling import let_readers_finish
 
 SWITCH_INTERVAL_S = 0.001  # how long a key can wait for a worker to give up the interpreter, each time
 
@@ -22,10 +21,7 @@ async def show(app: LocalEvents) -> None:
     _keep_modules_from_collector()
     for ending in (signal.SIGTERM, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(ending, app.exit)
-    try:
-        await app.run_async()
-    finally:
-        await asyncio.to_thread(let_readers_finish)
+    await app.run_async()
     if app.return_code:
         raise SystemExit(app.return_code)
 

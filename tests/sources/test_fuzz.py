@@ -68,6 +68,7 @@ def test_a_damaged_file(form, tmp_path):
         (tmp_path / "file").write_bytes(content)
         with suppress(UserError), FilePosts([tmp_path / "file"]) as files:
             files.read()
+            assert 0 < files.count <= 2 * len(POSTS)
             for posts in files.batches(100):
                 check(posts)
 

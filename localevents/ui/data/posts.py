@@ -19,7 +19,8 @@ _MEMBERS = """seq IN (
     SELECT seq FROM event_posts WHERE event_id = $event AND joined_at <= coalesce($until::TIMESTAMPTZ, joined_at))"""
 # Bystanders join an event too, and their posts make a poor start to its story.
 _REPORTS = f"""happening >= (SELECT least(0.25, median(happening)) FROM posts WHERE {_MEMBERS})
-    OR id IN (SELECT unnest(example_ids) FROM revisions WHERE event_id = $event)"""
+    OR id IN (SELECT unnest(last(example_ids ORDER BY number)) FROM revisions
+        WHERE event_id = $event AND updated_at <= coalesce($until::TIMESTAMPTZ, updated_at))"""
 
 
 class Members(NamedTuple):

@@ -166,8 +166,9 @@ def scale_bar(canvas: Canvas, view: Viewport, inks: Inks) -> None:
 
 def _visible(view: Viewport, events: Sequence[Event]) -> list[tuple[tuple[int, int], Event]]:
     x, y = view.project([event.latitude for event in events], [event.longitude for event in events])
-    rows = np.flatnonzero((x >= 0) & (x < view.width) & (y >= 0) & (y < view.height)).tolist()
-    return [((int(x[row]) // DOTS_ACROSS, int(y[row]) // DOTS_DOWN), events[row]) for row in rows]
+    seen = np.flatnonzero((x >= 0) & (x < view.width) & (y >= 0) & (y < view.height))
+    cells = zip((x[seen].astype(int) // DOTS_ACROSS).tolist(), (y[seen].astype(int) // DOTS_DOWN).tolist(), strict=True)
+    return [(cell, events[index]) for cell, index in zip(cells, seen.tolist(), strict=True)]
 
 
 def _label(canvas: Canvas, column: int, row: int, text: str, style: Style) -> None:

@@ -1,11 +1,8 @@
 import gzip
 import json
-from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from localevents.records import UserError
 from localevents.sources.files.posts import FilePosts
@@ -43,18 +40,6 @@ def test_every_form_gives_the_same_posts(read, form):
     posts, files = read(forms.FORMS[form](expected))
     assert plain(posts) == expected
     assert not any(file.refused or file.damage for file in files.files)
-
-
-@pytest.mark.parametrize("form", forms.FORMS)
-@settings(max_examples=10)
-@given(where=st.integers(0, 997), size=st.sampled_from([0, 1, 9, 10**6]), byte=st.sampled_from(b'"\n,]}{\xff\0'))
-def test_a_damaged_file_gives_posts_or_a_message(read, form, where, size, byte):
-    content = bytearray(forms.FORMS[form](POSTS))
-    at = len(content) * where // 997
-    content[at : at + size] = [byte]
-    with suppress(UserError):
-        posts, _ = read(bytes(content))
-        assert 0 < len(posts) <= len(POSTS) + 1
 
 
 def test_bad_lines_keep_their_numbers_far_into_a_file(read):
