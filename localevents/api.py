@@ -23,8 +23,8 @@ from localevents.sources.formats.headers import holds_posts
 from localevents.sources.formats.objects import parse_objects
 from localevents.sources.formats.parsed import Parsed
 from localevents.sources.formats.table import Table
+from localevents.sources.gazetteers.opening import open_gazetteer
 from localevents.store.dedupe import SeenPosts
-from localevents.store.gazetteers import load_gazetteer
 from localevents.store.schema import migrate
 
 BATCH_SIZE = 32_768
@@ -75,7 +75,7 @@ class Detector:
             raise UserError("sensitivity must be from 0 to 1.")
         self._hints = make_hints(columns or {}, timezone, day_first, None)
         self._engine = Engine(
-            DetectionSettings(sensitivity, area), load_gazetteer(Path(gazetteer) if gazetteer else None)
+            DetectionSettings(sensitivity, area), open_gazetteer(Path(gazetteer) if gazetteer else None)
         )
         nothing_stored = duckdb.connect()
         migrate(nothing_stored, Path())

@@ -27,8 +27,8 @@ from localevents.records import Post, UserError
 from localevents.sinks.broker import USUAL_PORT, embedded_broker
 from localevents.sinks.routing import Router
 from localevents.sinks.runner import run_sinks
+from localevents.sources.gazetteers.opening import open_gazetteer
 from localevents.sources.live.runner import run_sources
-from localevents.store.gazetteers import load_gazetteer
 from localevents.store.log import Log
 from localevents.store.remote import DaemonAddress
 
@@ -92,7 +92,7 @@ async def running_daemon(config: Config, *, broker_port: int = USUAL_PORT) -> As
 @asynccontextmanager
 async def _open_intake(config: Config, path: Path, router: Router) -> AsyncIterator[Intake]:
     def open_log() -> Log:
-        gazetteer = load_gazetteer(config.gazetteer)
+        gazetteer = open_gazetteer(config.gazetteer)
         log = Log(path, config.detection, gazetteer, route=router.route)
         _load_kernels(Engine(config.detection, gazetteer))
         return log

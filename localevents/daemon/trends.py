@@ -13,7 +13,7 @@ import aiomqtt
 import msgspec
 
 from localevents.config import Config
-from localevents.store.gazetteers import load_gazetteer
+from localevents.sources.gazetteers.opening import open_gazetteer
 from localevents.store.log import Log
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ logger = logging.getLogger(__name__)
 
 async def publish_trending(config: Config, log: Log) -> None:
     """The list is not retained, so that nothing of an erased post stays on the broker."""
-    gazetteer = await asyncio.to_thread(load_gazetteer, config.gazetteer)
+    gazetteer = await asyncio.to_thread(open_gazetteer, config.gazetteer)
 
     def find() -> bytes:
         from localevents.store.trending import trending

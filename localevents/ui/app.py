@@ -1,6 +1,5 @@
 """The Textual application: themes, the command palette, and the first screen."""
 
-import asyncio
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
@@ -12,7 +11,6 @@ from textual.screen import Screen
 
 from localevents.ui.data.link import Link
 from localevents.ui.keys import COMMANDS
-from localevents.ui.polling import let_readers_finish
 from localevents.ui.screens.desk import Desk
 from localevents.ui.theme import DARK, LIGHT
 
@@ -43,9 +41,6 @@ class LocalEvents(App[None]):
     def get_default_screen(self) -> Screen:
         self.desk = self._new_desk()
         return self.desk
-
-    async def on_unmount(self) -> None:
-        await asyncio.to_thread(let_readers_finish)
 
     def get_system_commands(self, screen: Screen) -> Iterable[SystemCommand]:
         for key in COMMANDS if screen is self.desk else ():

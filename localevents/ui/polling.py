@@ -1,6 +1,7 @@
 """Keeps a pane fresh without ever making the screen wait."""
 
 import asyncio
+import atexit
 import threading
 import time
 from collections.abc import Callable
@@ -84,7 +85,8 @@ async def in_thread(work: Callable[[], Answer]) -> Answer:
     return await asyncio.wrap_future(future)
 
 
-def let_readers_finish(seconds: float = 2) -> None:
+@atexit.register
+def _let_readers_finish(seconds: float = 2) -> None:
     """DuckDB aborts the process if the interpreter exits in the middle of a query."""
     deadline = time.monotonic() + seconds
     for thread in threading.enumerate():

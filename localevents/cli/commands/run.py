@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from localevents.cli.options import ConfigOption, DbOption, database_path
+from localevents.cli.places import GazetteerOption
 from localevents.records import UserError
 
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ def run(
             metavar="URL", help="The broker, as mqtt://HOST:PORT. Without one, it starts its own on loopback."
         ),
     ] = None,
+    gazetteer: GazetteerOption = None,
     config: ConfigOption = None,
 ) -> None:
     """Run the daemon: take posts, find events and send alerts until stopped.
@@ -61,6 +63,7 @@ def run(
     settings = replace(
         settings,
         database=database_path(db, settings),
+        gazetteer=gazetteer or settings.gazetteer,
         http=listening,
         mqtt=replace(settings.mqtt, url=Secret(mqtt)) if mqtt else settings.mqtt,
     )

@@ -8,6 +8,7 @@ import typer
 from localevents.cli import file_options, filters
 from localevents.cli.durations import read_duration
 from localevents.cli.options import ConfigOption, DbOption, UrlOption, open_reader
+from localevents.cli.places import GazetteerOption
 from localevents.records import UserError
 from localevents.topics.topic import BEST_METHOD, MethodName
 
@@ -42,7 +43,7 @@ def topics(
     config: ConfigOption = None,
     since: filters.SinceOption = None,
     until: filters.UntilOption = None,
-    gazetteer: Annotated[Path | None, typer.Option(metavar="PATH", help="Your own places.")] = None,
+    gazetteer: GazetteerOption = None,
     column: file_options.ColumnOption = None,
     timezone: file_options.ZoneOption = None,
     day_first: file_options.DayFirstOption = None,
@@ -56,14 +57,14 @@ def topics(
 
     from localevents.cli.compiling import announce_compiling
     from localevents.config import load_config
-    from localevents.store.gazetteers import load_gazetteer
+    from localevents.sources.gazetteers.opening import open_gazetteer
     from localevents.store.trending import stored_posts
     from localevents.topics.finder import find_topics
 
     length, where = read_duration("--round", round_), filters.build_filter(since, until, None, None, None)
     if files and url:
         raise UserError("Give either files or --url.")
-    places = load_gazetteer(gazetteer or load_config(config).gazetteer)
+    places = open_gazetteer(gazetteer or load_config(config).gazetteer)
     with announce_compiling(_say):
         if files:
             posts = _read(files, file_options.file_hints(column, timezone, day_first, encoding))

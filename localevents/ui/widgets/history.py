@@ -47,7 +47,7 @@ class HistoryBar(Widget):
         if last - first > LONGEST_WHOLE:
             midnight = now.astimezone().replace(hour=0, minute=0, second=0, microsecond=0)
             first, last = midnight, midnight + timedelta(days=1)
-        return first, last, max(1, self.screen.size.width - 2 * LABEL)
+        return first, last, max(1, self.app.size.width - 2 * LABEL)
 
     def show(self, activity: Activity, alerts: list[datetime]) -> None:
         self._activity, self._alerts = activity, alerts
