@@ -4,7 +4,7 @@ import os
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +35,10 @@ class Reader(ABC):
         with self.stream(sql, params) as batches:
             return pa.Table.from_batches(list(batches), batches.schema)
 
+    def held_open(self) -> AbstractContextManager[object]:
+        """Lets several queries share what the first has read."""
+        return nullcontext()
+
     def health(self) -> dict[str, Any] | None:
         """The daemon's /health, or None if there is no daemon."""
         return None
@@ -54,6 +58,9 @@ class FileReader(Reader):
     def stream(self, sql: str, params: Params = ()) -> Iterator[pa.RecordBatchReader]:
         with open_for_reading(self.path) as connection:
             yield select(connection, sql, params)
+
+    def held_open(self) -> AbstractContextManager[object]:
+        return open_for_reading(self.path)
 
     def _judge(self, event_id: str, judgement: Judgement) -> None:
         with open_for_writing(self.path) as connection:

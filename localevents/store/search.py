@@ -36,15 +36,16 @@ class _Hits(NamedTuple):
 def search(reader: Reader, text: str, where: Filter = EVERYTHING, limit: int = 20, expand: bool = True) -> Results:
     query = parse_query(text)
     hit, allowed = matching(query), where.on_posts()
-    rows = reader.query(
-        f"SELECT seq, {_HOUR}, coalesce(happening, 0) FROM posts WHERE {allowed.sql} AND {hit.sql}",
-        allowed.params | hit.params,
-    )
-    hits = _Hits(*(column.to_numpy() for column in rows.columns))
-    hours = expansion.busiest(_hours(reader, allowed, hits)) if len(rows) else []
-    weights = _expansion(reader, query, allowed, hours) if expand and hours else {}
-    posts = _ranked_posts(reader, query, allowed, hits, hours, weights, limit) if len(rows) else []
-    return Results(posts, _ranked_events(reader, query, where, hits)[:limit], list(weights), len(rows))
+    with reader.held_open():
+        rows = reader.query(
+            f"SELECT seq, {_HOUR}, coalesce(happening, 0) FROM posts WHERE {allowed.sql} AND {hit.sql}",
+            allowed.params | hit.params,
+        )
+        hits = _Hits(*(column.to_numpy() for column in rows.columns))
+        hours = expansion.busiest(_hours(reader, allowed, hits)) if len(rows) else []
+        weights = _expansion(reader, query, allowed, hours) if expand and hours else {}
+        posts = _ranked_posts(reader, query, allowed, hits, hours, weights, limit) if len(rows) else []
+        return Results(posts, _ranked_events(reader, query, where, hits)[:limit], list(weights), len(rows))
 
 
 def matching(query: Query, column: str = "text") -> Condition:

@@ -99,4 +99,5 @@ def _companions(query: Query, hits: Sequence[tuple[Sampled, set[str]]]) -> set[s
             texts.setdefault(word, set()).add(text)
     own = [word.lower() for phrases in query.wanted for phrase in phrases for word in words_of(phrase)]
     shared = {word for word in voices if len(voices[word]) >= FEWEST_VOICES and len(texts[word]) > 1}
-    return shared - {word + plural for word in own for plural in ("", "s", "es")}
+    known = {word + plural for word in own for plural in ("", "s", "es")}
+    return {word for word in shared - known if not word.isdigit()}
