@@ -2,7 +2,7 @@
 
 import numpy as np
 
-# Chosen for the best macro recall on SemEval posts that were kept out of a trial fit.
+# Close to the best macro recall on SemEval posts that were kept out of a trial fit.
 NEGATIVE_BELOW, POSITIVE_ABOVE = -0.2, 0.25
 SENTIMENT_LABELS = ("negative", "neutral", "positive")
 

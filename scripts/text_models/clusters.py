@@ -28,6 +28,7 @@ from scripts.text_models.corpus import rows
 FOLDS = 10
 # Streams that share text are held out together. The Dutch stream shares posts with the labelled clusters.
 STREAM_FAMILIES = (("city-a", "untagged-a", "new-jersey-sandy"), ("houston-harvey",), ("hefei",), ("london",))
+HELD_OUT = [*((f"dates {fold}",) for fold in range(FOLDS)), *STREAM_FAMILIES]
 # Links, hashtags and timing differ too much between feeds to carry over.
 PORTABLE = (
     "voices", "loudest_share", "distinct_texts", "happening", "happening_second_voice", *KINDS,
@@ -109,7 +110,7 @@ def _with_only(cluster: Description, slots: np.ndarray) -> Description:
 def held_out_odds(labelled: list[Example], from_streams: list[Example]) -> np.ndarray:
     """Each example's log odds, by a model fitted without its run of dates or its family of streams."""
     odds = np.zeros(len(labelled) + len(from_streams))
-    for held in [*((f"dates {fold}",) for fold in range(FOLDS)), *STREAM_FAMILIES]:
+    for held in HELD_OUT:
         model = fit_examples(*([e for e in part if e.source not in held] for part in (labelled, from_streams)))
         for index, example in enumerate(labelled + from_streams):
             if example.source in held:

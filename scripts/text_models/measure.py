@@ -30,7 +30,7 @@ def measure_sentiment(data: Path) -> None:
         found = sentiment_label(read(pa.array([post["text"] for post in posts])).sentiment)
         return recall_score([post["label"] for post in posts], found, average="macro")
 
-    print(f"tweeteval-val: macro recall {macro_recall(rows(data / 'sentiment/tweeteval-val.jsonl.gz')):.3f}")
+    print(f"tweeteval-val: macro recall {macro_recall(rows(data / 'sentiment/tweeteval-val.jsonl.gz')):.4f}")
     umsab = [post for post in rows(data / "sentiment/umsab.jsonl.gz") if post["split"] != "train"]
     languages = sorted({post["language"] for post in umsab})
     recalls = {name: macro_recall([post for post in umsab if post["language"] == name]) for name in languages}
