@@ -20,6 +20,7 @@ from localevents.store.log import Log, Receipt
 from localevents.store.writer import WriteFailure
 
 GROUP_POSTS = 8192  # a group stops growing here, so that the first alert in it is not held up
+WORTH_OVERLAPPING = 200  # posts; fewer wait for the writer and for company, since most of a commit's cost is fixed
 
 T = TypeVar("T")
 
@@ -119,6 +120,8 @@ class Intake:
             earlier, self._last_commit = self._last_commit, asyncio.create_task(self._answer(group, offered, commit))
             if earlier:
                 await earlier
+            if sum(len(each.parsed.posts) for each in self._waiting) < WORTH_OVERLAPPING:
+                await self._last_commit
 
     def _append(self, group: list[Delivery]) -> tuple[Future[Receipt], list[int]]:
         tables = [self._in_area(each.parsed.posts) if each.only_in_area else each.parsed.posts for each in group]

@@ -10,6 +10,7 @@ from localevents.sources.formats.parsed import Parsed
 
 MAX_RECORDS = 400_000
 SMALL_BYTES = 1 << 16
+GATHER_S = 0.001  # how long a single post waits for others to be checked with
 
 
 class BodyParser:
@@ -27,7 +28,7 @@ class BodyParser:
         if not (line.startswith(b"{") and line.endswith(b"}")) or b"\n" in line or b"\r" in line:
             return parse_body(body)
         if not self._singles:
-            loop.call_soon(self._parse_singles)
+            loop.call_later(GATHER_S, self._parse_singles)
         self._singles.append((line, answer := loop.create_future()))
         return await answer
 
