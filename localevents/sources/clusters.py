@@ -67,7 +67,9 @@ def _cluster(line: int, record: object) -> Cluster:
     columns["time"] = _filled(columns["time"])
     parsed = check_columns(columns, range(1, len(posts) + 1), TimeReader(order="year-first"))
     faults = [f"post {rejection.line}: {rejection.reason}" for rejection in parsed.rejections]
-    if not posts:
+    if isinstance(record, list):
+        faults = ["a JSON array, where each line should be one cluster; `jq -c '.[]'` converts it"]
+    elif not posts:
         faults = [record.reason if isinstance(record, Rejection) else "not a cluster: it needs a list of `posts`"]
     return Cluster(line, fields.get("id"), fields.get("label"), parsed.posts, faults)
 

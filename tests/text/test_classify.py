@@ -57,7 +57,7 @@ def test_events_are_told_from_talk_in_english_and_dutch():
     assert [(row["id"], row["is_event"]) for row in rows] == list(enumerate([True, False, False, True, False]))
     assert [rows[0]["category"], rows[3]["category"]] == ["fire", "gathering"]
     assert list(rows[0]) == ["id", "score", "is_event", "category"]
-    assert "5 classified: 2 events" in summary
+    assert "5 classified: 2 as events" in summary
 
 
 def test_texts_alone_are_enough():
@@ -79,6 +79,7 @@ def test_a_bad_line_or_post_costs_only_itself():
     rows, messages = classify(lines("{oops", {"id": "empty", "posts": []}, "[1]", spoiled, cluster(FIRE)))
     assert [row.get("line") for row in rows] == [1, 2, 3, None, None]
     assert rows[1]["id"] == "empty" and rows[3] == rows[4]
+    assert "a JSON array" in rows[2]["error"]
     assert "Line 4: post 5: lat is not between" in messages
 
 

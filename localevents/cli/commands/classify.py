@@ -50,9 +50,9 @@ def classify(
         sys.stdout.buffer.write(msgspec.json.encode({"id": cluster.id} | row) + b"\n")
     sys.stdout.buffer.flush()
     if refused and not judged:
-        raise UserError(f"No line is a cluster. Each should be JSON, such as {EXAMPLE}.")
+        raise UserError(f"No line is a cluster. Each needs a line of its own, such as {EXAMPLE}.")
     unshown = f" {faults - FAULTS_SHOWN:,} more faults are not shown." if faults > FAULTS_SHOWN else ""
     print(
-        f"{judged:,} classified: {events:,} events, {judged - events:,} not; {refused:,} refused.{unshown}",
+        f"{judged:,} classified: {events:,} as events, {judged - events:,} not; {refused:,} refused.{unshown}",
         file=sys.stderr,
     )
