@@ -38,7 +38,7 @@ def main(db: Path) -> None:
     FOLDER.mkdir(parents=True, exist_ok=True)
     (FOLDER / "rows.json").write_text(json.dumps(rows, indent=2) + "\n")
     packed = {
-        "database.duckdb": db.read_bytes(),
+        "database": db.read_bytes(),
         "events.jsonl": events,
         "posts.jsonl": run("posts", "--db", db, "--format", "jsonl"),
     }

@@ -32,7 +32,7 @@ def check_exports(version, path):
 
 @pytest.mark.parametrize("version", sorted(folder.name for folder in FIXTURES.iterdir()))
 def test_it_opens_whole_and_takes_more_posts(version, path):
-    path.write_bytes(unpacked(version, "database.duckdb"))
+    path.write_bytes(unpacked(version, "database"))
     check_exports(version, path)
     for table, rows in json.loads((FIXTURES / version / "rows.json").read_text()).items():
         assert column(path, f"SELECT count(*) FROM {table}") >= [rows]

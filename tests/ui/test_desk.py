@@ -33,7 +33,7 @@ async def test_sorting_filtering_and_weak_candidates(afternoon):
         for typed, expected in (("MALAGA", ["collision"]), ("report -crash", ["blaze"]), ("[/zzz", [])):
             await user.press("slash")
             await user.type(typed)
-            await user.until(lambda expected=expected: user.listed == expected)
+            await user.until(lambda expected=expected: user.listed == expected and user.panes.events.has_focus)
         await user.sees("No event matches “[/zzz”")
         await user.press("escape")
         await user.until(lambda: len(user.listed) == 2)

@@ -171,7 +171,7 @@ class Desk(Screen[None]):
         self._place_panes("events")
 
     def on_descendant_blur(self, blur: events.DescendantBlur) -> None:
-        if blur.widget is self._filter:
+        if blur.widget is self._filter and self.focused is not self._filter:  # it may have been opened again since
             self._filter_line.display = False
 
     @on(Rows.Moved, "#events")
