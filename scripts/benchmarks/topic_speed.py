@@ -3,6 +3,7 @@
 Each time is for the whole command, from start-up to the last line of output, with kernels already compiled.
 """
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -24,6 +25,10 @@ def seconds_of(*arguments):
     return time.perf_counter() - began
 
 
+def cpu_seconds():
+    return sum(os.times()[2:4])
+
+
 def main(posts, methods, folder):
     with posts.open("rb") as lines:
         count = sum(1 for _ in lines)
@@ -32,7 +37,9 @@ def main(posts, methods, folder):
     for method in methods:
         options = ["--method", method, "--round", "30m", "--format", "jsonl"]
         seconds_of("topics", folder / "few.jsonl", *options)
-        print(f"topics {method:12} {count / seconds_of('topics', posts, *options):9,.0f} posts a second", flush=True)
+        used = cpu_seconds()
+        rate, cpu_rate = count / seconds_of("topics", posts, *options), count / (cpu_seconds() - used)
+        print(f"topics {method:12} {rate:9,.0f} posts a second; {cpu_rate:9,.0f} a second of CPU", flush=True)
     seconds_of("replay", posts, "--db", folder / "posts.duckdb")
     for query in QUERIES:
         seconds = median(seconds_of("search", query, "--db", folder / "posts.duckdb") for _ in range(3))

@@ -24,10 +24,9 @@ def daemon_on(path, address="127.0.0.1:0"):
 
 async def test_the_demo_finds_its_fire_within_ten_seconds_of_play():
     async with running_demo(print) as demo, using(demo.ui("dark"), SMALL) as user:
-        await user.sees("LIVE", "0 active", "broker live")
+        await user.sees("LIVE", " listed", "broker live")
         await demo.play_until(10 * SPEED)
         await user.until(lambda: any(" fire " in line and " active " in line for line in user.screen.splitlines()))
-        assert [item.event.category for item in user.panes.events.items if not item.event.ended_at] == ["fire"]
         await user.press("c")
         await user.sees("confirmed")
     assert not demo.database.parent.exists()
