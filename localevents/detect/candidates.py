@@ -10,11 +10,11 @@ import numpy as np
 
 from localevents.compiled import helper, kernel
 from localevents.detect.dbscan import LEAST_NEIGHBOURS, cluster_around_first
-from localevents.detect.neighbours import CELL_HEADS, POOL, chain_to_cells, gather_near, gather_sharing
+from localevents.detect.neighbours import CELL_HEADS, POOL, chain_to_cells, gather_near, gather_sharing, keep_within
 from localevents.detect.scales import CORNER, DISTRICT, PROVINCE, SCALES, STREETS, radius_m
 from localevents.detect.signals.rhythm import surprise
 from localevents.detect.signals.words import rate_of
-from localevents.detect.window import CHUNK_POSTS, CONCEPT, FRESH, HAS_HASHTAG, Window, post_at, term_at
+from localevents.detect.window import CHUNK_POSTS, CONCEPT, FRESH, HAS_HASHTAG, TAG, Window, post_at, term_at
 from localevents.geo.distance import squared_gap
 
 BY_PLACE, BY_WORD, BY_CONCEPT = range(3)
@@ -65,17 +65,15 @@ def find_candidates(window: Window, start: int, end: int, search: Search) -> int
     count = 0
     for number in range(start, end):
         post = post_at(window.posts, number)
-        chain_to_cells(post, number, search.heads)
-        telling = post["happening"] >= WIDE_HAPPENING
-        if not (telling or post["flags"] & (FRESH | HAS_HASHTAG)):
+        chain_to_cells(window.posts, number, search.heads)
+        if not (post["happening"] >= WIDE_HAPPENING or post["flags"] & (FRESH | HAS_HASHTAG)):
             continue
         for by in range(3):
             candidate = search.found[count]
             candidate["post"], candidate["by"], candidate["surprise"] = number, by, 0
             if by == BY_PLACE:
-                company = _test_place(window, search, candidate)
-                telling = telling or company or post["flags"] & HAS_HASHTAG != 0
-            elif telling:
+                _test_place(window, search, candidate)
+            else:
                 _test_terms(window, search, candidate)
             crowded = candidate["voices"] >= CROWD and candidate["span_s"] < CROWD_S and number % CROWD_STEP
             if candidate["surprise"] > 0 and not crowded:
@@ -84,21 +82,21 @@ def find_candidates(window: Window, start: int, end: int, search: Search) -> int
 
 
 @helper
-def _test_place(window: Window, search: Search, candidate: Any) -> bool:
-    """Scans the post's own corner, and any wider cell whose activity or mood is unusual. True if it has company."""
+def _test_place(window: Window, search: Search, candidate: Any) -> None:
+    """Scans the post's own corner, and any wider cell whose activity or mood is unusual."""
     posts = window.posts
     post = post_at(posts, candidate["post"])
     voronoi = (
         surprise(post["voronoi_voices"] - 1, post["voronoi_usual"]) > CELL_TRIP or post["voronoi_mood"] > MOOD_TRIP
     )
-    company = False
-    for scale in range(post["scale"], SCALES if post["happening"] >= WIDE_HAPPENING else DISTRICT):
+    telling = post["happening"] >= WIDE_HAPPENING
+    for scale in range(post["scale"], SCALES if telling else DISTRICT):
         unusual = post["activity"][scale] > CELL_TRIP or post["mood"][scale] > MOOD_TRIP
-        if scale == CORNER or unusual or (voronoi and scale <= DISTRICT):
-            size = gather_near(posts, candidate["post"], scale, search.heads, search.pool)
-            trip = PLACE_TRIP if scale == CORNER else CELL_TRIP
-            company |= _scan(window, search, size, candidate, scale, NO_TERM, trip)
-    return company
+        stirring = scale == CORNER and (telling or post["activity"][scale] > 0)
+        if stirring or unusual or (voronoi and scale <= DISTRICT):
+            size = gather_near(posts, candidate["post"], scale, search.heads, search.pool, False)
+            if size >= LEAST_NEIGHBOURS:
+                _scan(window, search, size, candidate, scale, NO_TERM, PLACE_TRIP if scale == CORNER else CELL_TRIP)
 
 
 @helper
@@ -108,47 +106,50 @@ def _test_terms(window: Window, search: Search, candidate: Any) -> None:
     trip = CONCEPT_TRIP if candidate["by"] == BY_CONCEPT else WORD_TRIP
     for number in range(post["first_term"], post["end_term"]):
         term = term_at(window.terms, number)
-        if (term["kind"] == CONCEPT) == (candidate["by"] == BY_CONCEPT):
+        worth_a_search = term["echoed"] or (term["lately"] > 1 and (widest == PROVINCE or term["kind"] == TAG))
+        if worth_a_search and (term["kind"] == CONCEPT) == (candidate["by"] == BY_CONCEPT):
             size = gather_sharing(window.posts, window.terms, number, radius_m(widest), search.pool)
-            for scale in range(post["scale"], widest + 1 if size >= LEAST_NEIGHBOURS else 0):
+            for scale in range(widest, post["scale"] - 1, -1):
+                if size < LEAST_NEIGHBOURS:
+                    break
                 _scan(window, search, size, candidate, scale, number, trip)
+                size = keep_within(window.posts, search.pool, size, radius_m(scale) / 4)
 
 
 @helper
-def _scan(window: Window, search: Search, size: int, candidate: Any, scale: int, term: int, trip: float) -> bool:
-    """Keeps this circle in the candidate if it trips and is the best so far. True if it holds enough people at all."""
-    best, voices, expected, span_s, people = _best_span(window, search, size, scale, term)
+def _scan(window: Window, search: Search, size: int, candidate: Any, scale: int, term: int, trip: float) -> None:
+    """Keeps this circle in the candidate if it trips and is the best so far."""
+    best, voices, expected, span_s = _best_span(window, search, size, scale, term)
     best -= COST_OF_A_SCALE * scale
     if best >= trip and best > candidate["surprise"]:
         candidate["term"], candidate["scale"], candidate["surprise"] = term, scale, best
         candidate["voices"], candidate["expected"], candidate["span_s"] = voices, expected, span_s
-    return people >= LEAST_NEIGHBOURS
 
 
 @helper
 def _best_span(
     window: Window, search: Search, size: int, scale: int, term: int
-) -> tuple[float, float, float, float, int]:
-    """The surprise, voices, expected voices and seconds of the pool's most surprising span, and all its people.
+) -> tuple[float, float, float, float]:
+    """The surprise, voices, expected voices and seconds of the pool's most surprising span.
 
     If the pool shares a term, the question is only whether that is unusual: the place being busy is no news.
     """
     post = post_at(window.posts, search.pool[0])
     best = best_voices = best_expected = best_span_s = voices = share = span_s = 0.0
-    people = cells = 0
+    people = cells = voice_bits = cell_bits = 0
     for index in range(size):
         other = post_at(window.posts, search.pool[index])
         if other["scale"] > scale or squared_gap(post, other) > radius_m(scale) ** 2:
             continue
-        if _is_among(other["voice"], search.voices, people):
+        if _is_among(other["voice"], search.voices, people, voice_bits):
             continue
-        search.voices[people] = other["voice"]
+        search.voices[people], voice_bits = other["voice"], voice_bits | _bit(other["voice"])
         people += 1
         voices += other["weight"]
         span_s = max(span_s, abs(post["time"] - other["time"]))
         # A busy spot can lie across cells, so the usual is that of every cell that these people are in.
-        if not _is_among(other["cell"][scale], search.cells, cells):
-            search.cells[cells] = other["cell"][scale]
+        if not _is_among(other["cell"][scale], search.cells, cells, cell_bits):
+            search.cells[cells], cell_bits = other["cell"][scale], cell_bits | _bit(other["cell"][scale])
             cells += 1
             share += max(other["usual_share"][scale], other["present_share"][scale] if term else 0.0)
         if people >= LEAST_NEIGHBOURS and voices >= LEAST_VOICES:
@@ -159,13 +160,19 @@ def _best_span(
             unusual = surprise(voices - post["weight"], OVERDISPERSION * expected)
             if unusual > best or not best_voices:
                 best, best_voices, best_expected, best_span_s = unusual, voices, expected, span_s
-    return best, best_voices, best_expected, best_span_s, people
+    return best, best_voices, best_expected, best_span_s
 
 
 @helper
-def _is_among(voice: int, voices: np.ndarray, count: int) -> bool:
-    for index in range(count):  # noqa: SIM110 (kernels have no generators)
-        if voices[index] == voice:
+def _bit(key: int) -> int:
+    return 1 << (np.int64(key) & 63)
+
+
+@helper
+def _is_among(key: int, keys: np.ndarray, count: int, bits: int) -> bool:
+    """`bits` has the bit of each key, which settles most cases at once."""
+    for index in range(count - 1 if bits & _bit(key) else -1, -1, -1):  # noqa: SIM110 (kernels have no generators)
+        if keys[index] == key:
             return True
     return False
 
@@ -175,8 +182,8 @@ def _cluster(window: Window, search: Search, candidate: Any) -> bool:
     """Runs DBSCAN at the scale that tripped, over the posts near it or, if a term burst, over those that share it."""
     posts, pool, scale = window.posts, search.pool, np.int64(candidate["scale"])
     post = post_at(posts, candidate["post"])
-    size = gather_near(posts, candidate["post"], scale, search.heads, pool)
-    _, voices, expected, span_s, _ = _best_span(window, search, size, scale, NO_TERM)
+    size = gather_near(posts, candidate["post"], scale, search.heads, pool, True)
+    _, voices, expected, span_s = _best_span(window, search, size, scale, NO_TERM)
     candidate["near_voices"], candidate["near_expected"], candidate["near_span_s"] = voices, expected, span_s
     if candidate["by"] != BY_PLACE:
         size = gather_sharing(posts, window.terms, candidate["term"], 2 * radius_m(scale), pool)

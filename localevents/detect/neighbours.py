@@ -27,22 +27,30 @@ def _head(cell: int) -> int:
 
 
 @helper
-def chain_to_cells(post: Any, number: int, heads: np.ndarray) -> None:
+def chain_to_cells(posts: np.ndarray, number: int, heads: np.ndarray) -> None:
     """Cells may share a chain. Distance sorts their posts out again."""
+    post = post_at(posts, number)
     for scale in range(post["scale"], SCALES):
-        head = post["cell"][scale] & (CELL_HEADS - 1)
-        post["earlier"][scale] = min(number - heads[head * SCALES + scale], POSTS)
-        heads[head * SCALES + scale] = number
+        head = (post["cell"][scale] & (CELL_HEADS - 1)) * SCALES + scale
+        back, last = min(number - heads[head], POSTS), post_at(posts, heads[head])
+        heads[head] = number
+        repeats = number - back >= post["floor"] and last["voice"] == post["voice"]
+        post["earlier"][scale] = back
+        post["earlier_voice"][scale] = min(back + last["earlier_voice"][scale], POSTS) if repeats else back
 
 
 @helper
-def gather_near(posts: np.ndarray, number: int, scale: int, heads: np.ndarray, pool: np.ndarray) -> int:
-    """Fills the pool from the cells that the scale's circle touches, and returns its size."""
+def gather_near(posts: np.ndarray, number: int, scale: int, heads: np.ndarray, pool: np.ndarray, whole: bool) -> int:
+    """Fills the pool from the cells that the scale's circle touches, and returns its size.
+
+    To count people it is enough to have the latest of each run of posts by one person. A `whole` pool has them all.
+    """
     post = post_at(posts, number)
     bits, degrees = cell_bits(scale), radius_m(scale) / METRES_PER_DEGREE
     sideways = min(degrees / max(math.cos(math.radians(post["lat"])), 1e-9), 90.0)
     west = column_of(post["lon"] - sideways, bits)
     columns = min((column_of(post["lon"] + sideways, bits) - west) % (1 << bits) + 1, MOST_COLUMNS)
+    reach_m = radius_m(scale) * (2 if whole else 1)
     size = 0
     for row in range(row_of(post["lat"] - degrees, bits), row_of(post["lat"] + degrees, bits) + 1):
         for column in range(west, west + columns):
@@ -51,9 +59,9 @@ def gather_near(posts: np.ndarray, number: int, scale: int, heads: np.ndarray, p
                 if other < post["floor"]:
                     break
                 neighbour = post_at(posts, other)
-                if squared_gap(post, neighbour) <= (2 * radius_m(scale)) ** 2 and not neighbour["flags"] & ERASED:
+                if squared_gap(post, neighbour) <= reach_m**2 and not neighbour["flags"] & ERASED:
                     size = _insert(pool, size, other)
-                other -= neighbour["earlier"][scale]
+                other -= neighbour["earlier"][scale] if whole else neighbour["earlier_voice"][scale]
     return size
 
 
@@ -87,3 +95,13 @@ def gather_sharing(posts: np.ndarray, terms: np.ndarray, term: int, within_m: fl
             size += 1
         term -= use["earlier"]
     return size
+
+
+@helper
+def keep_within(posts: np.ndarray, pool: np.ndarray, size: int, metres: float) -> int:
+    """Drops the posts that are further than this from the first, and returns the pool's new size."""
+    post, kept = post_at(posts, pool[0]), 0
+    for index in range(size):
+        pool[kept] = pool[index]
+        kept += squared_gap(post, post_at(posts, pool[index])) <= metres**2
+    return kept

@@ -26,12 +26,14 @@ POST = np.dtype(
         # Where, when and who: all that a search for neighbours reads.
         ("x", "f4"), ("y", "f4"), ("z", "f4"),
         ("voice", "u4"),
+        ("flags", "u4"),
+        ("scale", "i4"),  # the finest at which its position counts
+        ("earlier_voice", "i4", SCALES),  # how far back the last post by someone else in the same cell is, by scale
+        ("weight", "f4"),  # how much of an independent voice it is
         ("time", "f8"),  # seconds
         ("ordinal", "i8"),  # how many posts the whole feed had brought, located or not
-        ("earlier", "i4", SCALES),  # how far back the last post in the same cell is, at each scale
-        ("weight", "f4"),  # how much of an independent voice it is
-        ("scale", "i4"),  # the finest at which its position counts
-        ("flags", "u4"),
+        ("cell", "u4", SCALES), ("usual_share", "f4", SCALES), ("present_share", "f4", SCALES),  # of the whole feed
+        ("earlier", "i4", SCALES),  # as `earlier_voice`, but by anyone
         ("seq", "i8"),
         ("clock", "f8"),
         ("floor", "i8"),
@@ -45,10 +47,9 @@ POST = np.dtype(
         ("fingerprint", "u4"),
         ("happening", "f4"), ("sentiment", "f4"), ("emotion", "i4"),
         ("kinds", "f4", len(KINDS)), ("categories", "f4", len(CATEGORIES)), ("meaning", "f4", MEANING_SIZE),
-        # What the signals made of it. Shares are of the whole feed's posts.
+        # What the signals made of it.
         ("habit", "f4"),  # how often its author has posted from this corner before
         ("lately", "f4"),  # located posts of the feed, over the same time as a term's `lately`
-        ("cell", "u4", SCALES), ("usual_share", "f4", SCALES), ("present_share", "f4", SCALES),
         ("activity", "f4", SCALES), ("mood", "f4", SCALES),  # surprise in its geohash cells
         ("voronoi_voices", "f4"), ("voronoi_usual", "f4"), ("voronoi_mood", "f4"),
         ("usual_mood", "f4"),
@@ -80,7 +81,8 @@ TERM = np.dtype(
         ("local_rate", "f4"),  # the same in the streets around the post
         ("lately", "f4"),  # voices that have used it lately, anywhere in the feed
         ("start", "u2"), ("size", "u2"),  # its spelling, in the post's text
-        ("kind", "u4"),
+        ("kind", "u2"),
+        ("echoed", "?"),  # others in the same streets have lately used it more than is usual
     ],
     align=True,
 )  # fmt: skip

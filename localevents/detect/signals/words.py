@@ -14,6 +14,7 @@ from localevents.geo.geohash import cell_of
 WORD_TALLIES = 1 << 20
 POSTS_BEHIND_PRIOR = 1500.0  # how much history it takes to outweigh a word's rate in the language at large
 LOCAL_POSTS_BEHIND_PRIOR = 10.0
+ECHO = 2.0  # times its usual use
 
 
 @helper
@@ -44,22 +45,29 @@ def watch_words(posts: np.ndarray, terms: np.ndarray, start: int, end: int, tall
         unseen = 0.5 / (region_posts + recent(counted))
         counted = tally(tallies, mix(streets, 1), period)
         counted["current"] += 1
-        street_posts = counted["past"] + LOCAL_POSTS_BEHIND_PRIOR
+        street_posts, street_posts_lately = counted["past"] + LOCAL_POSTS_BEHIND_PRIOR, recent(counted)
         for index in range(post["first_term"], post["end_term"]):
             term = term_at(terms, index)
             counted = tally(tallies, mix(term["key"], region), period)
             term["rate"] = (counted["past"] + term["rate"] * POSTS_BEHIND_PRIOR) / region_posts + unseen
             term["earlier"] = min(index - counted["newest"], TERMS)
             counted["newest"] = index
-            # One person repeating a word makes it no more usual.
-            voices = 0.0 if counted["last"] == post["voice"] and recent(counted) else 1.0
-            counted["last"] = post["voice"]
-            counted["current"] += voices
+            voices = _count_voice(counted, post)
 
             counted = tally(tallies, mix(term["key"], streets), period)
             term["local_rate"] = (counted["past"] + term["rate"] * LOCAL_POSTS_BEHIND_PRIOR) / street_posts
-            counted["current"] += voices
+            _count_voice(counted, post)
+            term["echoed"] = recent(counted) > 1 + ECHO * term["local_rate"] * street_posts_lately
 
             counted = tally(tallies, mix(term["key"], 0), period)
             counted["current"] += voices
             term["lately"] = recent(counted)
+
+
+@helper
+def _count_voice(counted: Any, post: Any) -> float:
+    """One person repeating a word makes it no more usual."""
+    voices = 0.0 if counted["last"] == post["voice"] and recent(counted) else 1.0
+    counted["last"] = post["voice"]
+    counted["current"] += voices
+    return voices

@@ -22,6 +22,7 @@ NOUNS: dict[Category, str] = {
     "protest": "Protest", "concert": "Concert", "sport": "Sports event", "gathering": "Gathering",
     "other": "Unusual activity",
 }  # fmt: skip
+APPROXIMATELY = re.compile("^(near|around|far from) ")
 NOT_SPELLING = re.compile(r"[\s#@_'’.-]")
 CHECK_IN = re.compile(r"(?:(?:^|[\s(])@ |I'm at )([^()@#,\n]{3,50}?)(?= in | w/| - | \(|\)|,|\s*http|\s*$)")
 
@@ -87,9 +88,9 @@ def _phrase(member: Member, term: Term, shared: list[Term]) -> str:
 
 def title(category: Category, place: str, words: list[Keyword], members: list[Member]) -> str:
     """Such as "Fire in Ironbound, Newark: smoke, warehouse" or "Concert at The Stone Pony, Asbury Park: #3eb"."""
-    where = place if place.startswith("near ") else f"in {place}"
+    where = place if APPROXIMATELY.match(place) else f"in {place}"
     if venue := _venue(members):
-        around = [part for part in place.removeprefix("near ").split(", ") if part.casefold() not in venue.casefold()]
+        around = [part for part in APPROXIMATELY.sub("", place).split(", ") if part.casefold() not in venue.casefold()]
         where = f"at {', '.join([venue, *around])}"
     head = f"{NOUNS[category]} {where}"
     fresh = [word for word in words if _bare(word.spelling) not in _bare(head)]
