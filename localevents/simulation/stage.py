@@ -138,7 +138,7 @@ class Stage:
         if script.language == "en" and script.decoy != "spam":
             if script.category:
                 texts[repeated] = draw(f"about_{script.category}", len(repeated), rng, names)
-            texts[repeated] = draw("gasp", len(repeated), rng) + " " + texts[repeated]
+            texts[repeated] = draw("opener", len(repeated), rng) + " " + texts[repeated]
         if script.tag:
             sprinkle(texts, f"* {script.tag}", rng.uniform(0.3, 0.9), rng, names)
         if script.venue:

@@ -51,7 +51,7 @@ def variations(stream: Stream) -> Iterator[Stream]:
     if not posts["author"].null_count:
         anonymous = posts.set_column(posts.column_names.index("author"), "author", pa.nulls(len(posts), pa.string()))
         anonymous = anonymous.slice(0, 42_000)
-        yield stream._replace(name="no authors", posts=anonymous, weight=0.5)
+        yield stream._replace(name="no authors", posts=anonymous, weight=0.3)
     for part in (1, 2):
         begun_late = posts.slice(part * len(posts) // 3, min(len(posts) // 3, 6000))
         yield stream._replace(name="no history", posts=begun_late, weight=0.3)
@@ -68,7 +68,7 @@ def simulated_streams() -> Iterator[Stream]:
                 10 * seed + kind, posts_a_day=posts_a_day, radius_m=radius_m, days=days, events=18, decoys=12,
                 witnesses=10, quiet_share=0.02, **options,
             )  # fmt: skip
-            yield Stream("simulated", "simulated", made.posts, msgspec.convert(made.truth, list[Known]), 0.2)
+            yield Stream("simulated", "simulated", made.posts, msgspec.convert(made.truth, list[Known]), 0.15)
 
 
 def lessons_of(stream: Stream, gazetteer: Gazetteer) -> Lessons:

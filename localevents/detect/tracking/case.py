@@ -22,6 +22,7 @@ FIRST_KEPT, LATEST_KEPT = 12, 36  # members kept whole, to describe it from
 LEAST_RADIUS_M = 100.0
 CATEGORY_LEAD = 1.5  # a change of category alerts again, so the new one must clearly lead
 LONGEST_TRACK = 200
+SETTLED_PEOPLE = 6
 
 
 def instant(seconds: float) -> datetime:
@@ -186,6 +187,8 @@ class Case(Struct, kw_only=True):
         self.centre = x, y, z
         distances = sorted(math.dist(point, self.centre) for point in points)
         vagueness = median(member.precision_m for member in placed)
+        if len(distances) >= SETTLED_PEOPLE:  # a wide circle may have found it, though its witnesses stand close
+            self.scale = min(self.scale, finest_scale(max(2 * distances[3 * len(distances) // 4], vagueness)))
         extent = float(round(max(distances[(9 * len(distances) - 1) // 10], vagueness, LEAST_RADIUS_M), -1))
         if self.detected_at is not None:
             self._follow_motion(placed, max(extent / 2, radius_m(self.scale) / 2))

@@ -1,16 +1,21 @@
 """Whether a candidate is more of a happening that is already known."""
 
 import math
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from localevents.detect.admission import FIRST_GATHERING
 from localevents.detect.candidates import BY_WORD
+from localevents.detect.dbscan import LEAST_NEIGHBOURS
 from localevents.detect.scales import CORNER, radius_m
 from localevents.detect.tracking.case import Case
-from localevents.detect.tracking.members import Point, category_votes
-from localevents.detect.window import NAME, TAG, TERMS
+from localevents.detect.tracking.members import Point, category_votes, copy_members
+from localevents.detect.tracking.summaries import keywords
+from localevents.detect.window import NAME, TAG, TERMS, Window
+
+INVOLVED = 0.05  # the chance that a post tells of this kind of happening
 
 
 class Sighting(NamedTuple):
@@ -51,3 +56,25 @@ def is_same(case: Case, sighting: Sighting) -> bool:
         return shared >= 0.4 or alike or sighting.key in case.keys
     same_spot = max(case.scale, sighting.scale) == CORNER and gap <= case.reach_m
     return shared >= 0.3 or same_spot or alike or sighting.key in case.keys
+
+
+def is_accounted_for(sighting: Sighting, cases: Iterable[Case]) -> bool:
+    """Whether it is only a wide circle around smaller events that were alerted already."""
+    smaller = [case for case in cases if case.detected_at is not None and case.scale < sighting.scale]
+    return 2 * sum(any(seq in case.voices for case in smaller) for seq in sighting.seqs) >= len(sighting.seqs)
+
+
+def without_bystanders(window: Window, posts: np.ndarray) -> np.ndarray:
+    """Drops the posts that were only near, as long as enough people are left to be an event."""
+    words = keywords(copy_members(window, posts))
+    keys = [word.key for word in words if word.people >= max(2, words[0].people / 2)]
+    kept = involved(window, posts, keys, int(np.argmax(category_votes(posts))))
+    return kept if len(set(kept["voice"].tolist())) >= LEAST_NEIGHBOURS else posts
+
+
+def involved(window: Window, posts: np.ndarray, keys: list[int], category: int) -> np.ndarray:
+    """The posts that use one of the terms, or sound like this kind of happening."""
+    terms, wanted = window.terms["key"], set(keys)
+    spans = posts[["first_term", "end_term"]].tolist()
+    says_key = [not wanted.isdisjoint(terms[np.arange(*span) % TERMS].tolist()) for span in spans]
+    return posts[np.array(says_key, bool) | (posts["happening"] * posts["categories"][:, category] >= INVOLVED)]

@@ -6,14 +6,17 @@ from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from localevents.detect.tracking.members import Member, Term
-from localevents.detect.window import NAME, PAIR, TAG
+from localevents.detect.window import NAME, PAIR, TAG, WORD
 from localevents.records import Category, Example, from_micros
 from localevents.text.actors import actors
 from localevents.text.display import one_line
+from localevents.text.reading import read
 
-KEYWORDS, EXAMPLES = 6, 5
+KEYWORDS, CONSIDERED, EXAMPLES = 6, 30, 5
+NAME_RARITY = 4.65
 LONGEST_PHRASE = 40  # bytes
 
 NOUNS: dict[Category, str] = {
@@ -54,8 +57,11 @@ def keywords(members: list[Member]) -> list[Keyword]:
     lone = (
         key for key, (member, term) in first_use.items() if term.kind not in (NAME, PAIR) and member.happening > 0.5
     )
+    best = sorted(shared.union(lone), key=lambda key: (-worth(key), key))[:CONSIDERED]
+    vague = {key for key, is_vague in zip(best, _vague([first_use[key] for key in best]), strict=True) if is_vague}
+    most = max(3, 0.6 * len({member.voice for member in members}))
     chosen: list[Keyword] = []
-    for key in sorted(shared.union(lone), key=lambda key: (-worth(key), key)):
+    for key in (key for key in best if key not in vague or len(voices[key]) >= most):
         if len(chosen) == KEYWORDS or worth(key) <= 0 or (key not in shared and len(chosen) >= 3):
             break
         member, term = first_use[key]
@@ -64,6 +70,17 @@ def keywords(members: list[Member]) -> list[Keyword]:
         if not any(_repeats(spelling, other.spelling) for other in chosen):
             chosen.append(Keyword(key, len(voices[key]), term.rate, spelling))
     return chosen
+
+
+def _vague(uses: list[tuple[Member, Term]]) -> list[bool]:
+    """Which terms are everyday words that point to no kind of event, such as "seriously"."""
+    if not uses:
+        return []
+    spellings = [member.text[term.start : term.start + term.size].decode(errors="ignore") for member, term in uses]
+    reading = read(pa.array(spellings))
+    rarity = np.append(reading.rarity, 0)[reading.words.offsets[:-1]]
+    everyday = (rarity < NAME_RARITY) & (reading.categories.max(axis=1) < 0.45)
+    return [vague and term.kind == WORD for vague, (_, term) in zip(everyday.tolist(), uses, strict=True)]
 
 
 def _repeats(phrase: str, earlier: str) -> bool:

@@ -17,11 +17,11 @@ from msgspec.structs import replace
 
 from localevents.detect.classifier import log_odds_of, probability
 from localevents.detect.funnel import Chunk
-from localevents.detect.scales import radius_m
+from localevents.detect.scales import CORNER, radius_m
 from localevents.detect.tracking.case import Case, instant
 from localevents.detect.tracking.evidence import signals
 from localevents.detect.tracking.following import FOLLOWED, KEY_TERMS, NEVER, follow
-from localevents.detect.tracking.matching import Sighting, is_same
+from localevents.detect.tracking.matching import Sighting, involved, is_accounted_for, is_same, without_bystanders
 from localevents.detect.tracking.summaries import Keyword, keywords
 from localevents.detect.window import CHUNK_POSTS, POSTS, Window, find_seqs
 from localevents.geo.gazetteer import Gazetteer
@@ -90,11 +90,14 @@ class Tracker:
         posts = self._window.posts[candidate["members"][: candidate["size"]] % POSTS]
         now, strong = float(posts["clock"][0]), score >= self._threshold
         sighting = Sighting.of(candidate, posts, self._window.terms)
-        known = [slot for slot in self._near(sighting) if is_same(self._case(slot), sighting)]
+        near = self._near(sighting)
+        known = [slot for slot in near if is_same(self._case(slot), sighting)]
         alerted = [slot for slot in known if self._case(slot).detected_at is not None]
         if alerted:
             if strong:
                 self._extend(alerted, sighting, posts, score, now)
+            return
+        if is_accounted_for(sighting, map(self._case, near)):
             return
         if not strong and any(score < self._case(slot).score + 0.05 for slot in known):
             return
@@ -103,7 +106,7 @@ class Tracker:
         old = self._case(slot)
         case = Case(number=old.number, id=old.id, event=old.event, scale=sighting.scale, score=score)
         self._cases.by_slot[slot] = case
-        case.take(self._window, posts[::-1])
+        case.take(self._window, (without_bystanders(self._window, posts) if strong else posts)[::-1])
         words = keywords(case.sample)
         case.signals = signals(candidate, posts, words)
         if strong:
@@ -127,6 +130,8 @@ class Tracker:
         case = self._case(slot)
         changed, case.status, case.score = case.status != "active", "active", max(case.score, score)
         new = posts[[seq not in case.voices for seq in sighting.seqs]][::-1]
+        if sighting.scale > CORNER or not case.is_gathering:
+            new = involved(self._window, new, case.keys, case.category)
         if sighting.scale > case.scale:
             beyond = (
                 np.linalg.norm([new[axis] - at for axis, at in zip("xyz", case.centre, strict=True)], axis=0)
