@@ -23,6 +23,7 @@ LEAST_RADIUS_M = 100.0
 CATEGORY_LEAD = 1.5  # a change of category alerts again, so the new one must clearly lead
 LONGEST_TRACK = 200
 SETTLED_PEOPLE = 6
+STRAGGLER = 3.0  # times as far out as most witnesses
 
 
 def instant(seconds: float) -> datetime:
@@ -179,7 +180,7 @@ class Case(Struct, kw_only=True):
         )
 
     def _locate(self) -> float:
-        """Sets the centre, one vote a person, and returns the radius that holds nine in ten of them."""
+        """Sets the centre, one vote a person, and returns the radius that holds nine in ten of them, bar stragglers."""
         finest = max(self.scale, min(member.scale for member in self.sample))
         placed = [member for member in self.sample if member.scale <= finest]
         points = {member.voice: member.point for member in placed}.values()
@@ -187,9 +188,10 @@ class Case(Struct, kw_only=True):
         self.centre = x, y, z
         distances = sorted(math.dist(point, self.centre) for point in points)
         vagueness = median(member.precision_m for member in placed)
+        held = min(distances[(9 * len(distances) - 1) // 10], STRAGGLER * distances[3 * len(distances) // 5])
+        extent = float(round(max(held, vagueness, LEAST_RADIUS_M), -1))
         if len(distances) >= SETTLED_PEOPLE:  # a wide circle may have found it, though its witnesses stand close
-            self.scale = min(self.scale, finest_scale(max(2 * distances[3 * len(distances) // 4], vagueness)))
-        extent = float(round(max(distances[(9 * len(distances) - 1) // 10], vagueness, LEAST_RADIUS_M), -1))
+            self.scale = min(self.scale, finest_scale(max(1.5 * held, vagueness)))
         if self.detected_at is not None:
             self._follow_motion(placed, max(extent / 2, radius_m(self.scale) / 2))
         return extent

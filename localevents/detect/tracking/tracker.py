@@ -16,6 +16,7 @@ from msgspec import Struct, field, msgpack
 from msgspec.structs import replace
 
 from localevents.detect.classifier import log_odds_of, probability
+from localevents.detect.features import WIDESPREAD
 from localevents.detect.funnel import Chunk
 from localevents.detect.scales import CORNER, radius_m
 from localevents.detect.tracking.case import Case, instant
@@ -138,7 +139,8 @@ class Tracker:
                 > case.reach_m
             )
             outside = len(set(new["voice"][beyond & (new["scale"] <= case.scale)].tolist()))
-            if outside >= max(3, len(set(posts["voice"].tolist())) / 3):
+            crowd = len(sighting.voices) / 3 if case.category in WIDESPREAD else len(case.people)
+            if outside >= max(3, crowd):
                 case.scale, changed = sighting.scale, True
             else:
                 new = new[~beyond]
