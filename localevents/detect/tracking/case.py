@@ -39,7 +39,8 @@ class Case(Struct, kw_only=True):
     signals: dict[str, Signal] = field(default_factory=dict)
     detected_at: float | None = None
     merged_into: str | None = None
-    tags: set[int] = field(default_factory=set)  # the hashtags and accounts that its first witnesses shared
+    by_name: bool = False  # its first witnesses were placed by what they said
+    tags: set[int] = field(default_factory=set)  # the terms that its first witnesses shared
 
     sample: list[Member] = field(default_factory=list)
     voices: dict[int, int] = field(default_factory=dict)  # by member's seq

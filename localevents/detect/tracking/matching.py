@@ -1,6 +1,7 @@
 """Whether a candidate is more of a happening that is already known."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -9,12 +10,14 @@ import numpy as np
 from localevents.detect.admission import FIRST_GATHERING
 from localevents.detect.candidates import BY_WORD
 from localevents.detect.dbscan import LEAST_NEIGHBOURS
-from localevents.detect.scales import CORNER, radius_m
+from localevents.detect.scales import CITY, CORNER, STREETS, radius_m
 from localevents.detect.tracking.case import Case
 from localevents.detect.tracking.members import Point, category_votes, copy_members
 from localevents.detect.tracking.summaries import keywords
-from localevents.detect.window import NAME, TAG, TERMS, Window
+from localevents.detect.window import FROM_TEXT, TAG, TERMS, Window
+from localevents.records import CATEGORIES
 
+AT_A_VENUE = tuple(map(CATEGORIES.index, ("concert", "sport", "gathering")))
 INVOLVED = 0.05  # the chance that a post tells of this kind of happening
 
 
@@ -27,16 +30,33 @@ class Sighting(NamedTuple):
     votes: list[int]
     voices: set[int]
     key: int  # the term that burst, or 0
-    is_tag: bool  # whether that is a hashtag or an account
+    tag: int  # the hashtag that most of its people use, or 0
+    tag_users: set[int]
+    by_name: bool  # most of its posts were placed by what they say
+    scattered: bool  # they tell of a crowd, but from all over town
 
     @classmethod
     def of(cls, candidate: np.void, posts: np.ndarray, terms: np.ndarray) -> "Sighting":
         x, y, z = (sorted(posts[axis].tolist())[len(posts) // 2] for axis in "xyz")
-        term = terms[candidate["term"] % TERMS]
-        key, is_tag = (int(term["key"]), term["kind"] in (TAG, NAME)) if candidate["by"] == BY_WORD else (0, False)
-        voices = set(posts["voice"].tolist())
+        scale, votes = int(candidate["scale"]), category_votes(posts)
+        users: dict[int, set[int]] = defaultdict(set)
+        for voice, first, end in posts[["voice", "first_term", "end_term"]].tolist():
+            for key, kind in terms[np.arange(first, end) % TERMS][["key", "kind"]].tolist():
+                if kind == TAG:
+                    users[key].add(voice)
+        tag = max(users, key=lambda key: len(users[key]), default=0)
+        gaps = np.sqrt((posts["x"] - x) ** 2 + (posts["y"] - y) ** 2 + (posts["z"] - z) ** 2) - posts["precision_m"]
         return cls(
-            posts["seq"].tolist(), (x, y, z), int(candidate["scale"]), category_votes(posts), voices, key, is_tag
+            seqs=posts["seq"].tolist(),
+            centre=(x, y, z),
+            scale=scale,
+            votes=votes,
+            voices=set(posts["voice"].tolist()),
+            key=int(terms["key"][candidate["term"] % TERMS]) if candidate["by"] == BY_WORD else 0,
+            tag=tag if len(users[tag]) >= LEAST_NEIGHBOURS else 0,
+            tag_users=users[tag],
+            by_name=2 * np.count_nonzero(posts["flags"] & FROM_TEXT) > len(posts),
+            scattered=scale > STREETS and np.argmax(votes) in AT_A_VENUE and np.quantile(gaps, 0.7) > radius_m(STREETS),
         )
 
 
@@ -44,11 +64,17 @@ def is_same(case: Case, sighting: Sighting) -> bool:
     gap = math.dist(case.centre, sighting.centre)
     if gap > case.reach_m + 2 * radius_m(sighting.scale):
         return False
-    if sighting.is_tag and case.is_apart_from({sighting.key}, sighting.voices):
+    if sighting.tag and case.is_apart_from({sighting.tag}, sighting.tag_users):
         return False
     shared = sum(seq in case.voices for seq in sighting.seqs) / len(sighting.seqs)
     agreement = sighting.votes[case.category] / max(*sighting.votes, 1)
     alike = agreement >= 0.6 and case.category < FIRST_GATHERING
+    if sighting.by_name and case.by_name and gap <= case.reach_m + radius_m(sighting.scale):
+        # All talk that names a stricken town is of the same news, unless a city plainly has a second incident.
+        leader = int(np.argmax(sighting.votes))
+        plain = leader < FIRST_GATHERING and sighting.votes[leader] >= 0.7 * sum(sighting.votes)
+        if not (plain and min(case.scale, sighting.scale) >= CITY) and not case.is_gathering:
+            return True
     if sighting.scale <= case.scale - 2:
         # Inside a storm, a full shelter is a happening of its own.
         return gap <= case.reach_m and (alike or (shared >= 0.6 and agreement >= 0.3))

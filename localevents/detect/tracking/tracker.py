@@ -18,7 +18,7 @@ from msgspec.structs import replace
 from localevents.detect.classifier import log_odds_of, probability
 from localevents.detect.features import WIDESPREAD
 from localevents.detect.funnel import Chunk
-from localevents.detect.scales import CORNER, radius_m
+from localevents.detect.scales import CORNER, STREETS, radius_m
 from localevents.detect.tracking.case import Case, instant
 from localevents.detect.tracking.evidence import signals
 from localevents.detect.tracking.following import FOLLOWED, KEY_TERMS, NEVER, follow
@@ -32,6 +32,7 @@ MOST_OPEN = 2048
 WATCH_SHARE = 0.5  # of the alert threshold
 REVISE_S, REVISE_GROWTH = 300.0, 1.2
 WATCH_S, INCIDENT_QUIET_S, GATHERING_QUIET_S, REMEMBERED_S = 1800.0, 5400.0, 9000.0, 6 * 3600.0
+GATHERING_DAY_S, LONGEST_REMEMBERED_S = 10 * 3600.0, 48 * 3600.0
 LEAST_PEOPLE = 2
 
 
@@ -54,10 +55,12 @@ class Tracker:
         return revisions
 
     def track(self, chunk: Chunk, log_odds: np.ndarray) -> None:
-        strong = np.flatnonzero(log_odds >= log_odds_of(WATCH_SHARE * self._threshold))
-        numbers = chunk.candidates["post"]
+        worth = np.flatnonzero(log_odds >= log_odds_of(WATCH_SHARE * self._threshold))
+        numbers, scales = chunk.candidates["post"], chunk.candidates["scale"]
+        weak = log_odds[worth] < log_odds_of(self._threshold)
         followed = chunk.start
-        for index in strong[np.lexsort((-log_odds[strong], numbers[strong]))].tolist():
+        # Of one post's strong candidates, the narrowest says best where it is.
+        for index in worth[np.lexsort((-log_odds[worth], scales[worth], weak, numbers[worth]))].tolist():
             self._follow(followed, followed := int(numbers[index]) + 1)
             self._consider(chunk.candidates[index], probability(log_odds[index]), chunk.features[index])
         self._follow(followed, chunk.end)
@@ -91,6 +94,8 @@ class Tracker:
         posts = self._window.posts[candidate["members"][: candidate["size"]] % POSTS]
         now, strong = float(posts["clock"][0]), score >= self._threshold
         sighting = Sighting.of(candidate, posts, self._window.terms)
+        if sighting.scattered:
+            return
         near = self._near(sighting)
         known = [slot for slot in near if is_same(self._case(slot), sighting)]
         alerted = [slot for slot in known if self._case(slot).detected_at is not None]
@@ -111,8 +116,8 @@ class Tracker:
         words = keywords(case.sample)
         case.signals = signals(candidate, posts, words)
         if strong:
-            case.status, case.detected_at = "active", now
-            case.tags = {word.key for word in words if word.people > 2 and word.spelling.startswith(("#", "@"))}
+            case.status, case.detected_at, case.by_name = "active", now, sighting.by_name
+            case.tags = {word.key for word in words if word.people > 1}
             for other in known[1:]:
                 self._close(other, now)
         self._revise(slot, now, words, tuple(features.tolist()))
@@ -300,4 +305,8 @@ def _quiet_until(case: Case) -> float:
         return case.revised_at + WATCH_S
     if case.status == "active":
         return case.last_post_at + (GATHERING_QUIET_S if case.is_gathering else INCIDENT_QUIET_S)
-    return case.last_post_at + REMEMBERED_S
+    if case.scale > STREETS and not case.is_gathering:  # the longer a storm has lasted, the longer its aftermath
+        return case.last_post_at + min(max(REMEMBERED_S, case.last_post_at - case.started_at), LONGEST_REMEMBERED_S)
+    # The next day's crowd at a venue is news again, but a fire that still burns is not.
+    day_is_over = case.is_gathering and case.last_post_at + GATHERING_QUIET_S > case.started_at + GATHERING_DAY_S
+    return case.last_post_at + (GATHERING_QUIET_S if day_is_over and case.scale <= STREETS else REMEMBERED_S)
