@@ -25,7 +25,7 @@ FIRST_GATHERING = CATEGORIES.index("protest")
 
 # Witnesses rarely share words, so a post that sounds like a happening also gets two terms for what it is about:
 # its category, and whether that is an incident or a gathering.
-CONCEPT_HAPPENING = 0.25
+CONCEPT_HAPPENING = 0.33
 CATEGORY_RATE, FAMILY_RATE = 0.005, 0.03
 
 

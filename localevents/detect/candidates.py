@@ -24,7 +24,7 @@ NO_TERM = np.int64(0)
 PLACE_TRIP, WORD_TRIP, CONCEPT_TRIP = 2.0, 7.0, 3.0
 CELL_TRIP, MOOD_TRIP = 5.0, 4.0
 COST_OF_A_SCALE = 0.5  # of two equally surprising circles, the smaller is the better account
-WIDE_HAPPENING = 0.2  # beyond a few streets, only posts that sound like a happening start a cluster
+WIDE_HAPPENING = 0.28  # beyond a few streets, only posts that sound like a happening start a cluster
 OVERDISPERSION = 1.3  # real counts vary more than Poisson ones
 LEAST_VOICES = 1.15  # by weight, among at least three people
 
@@ -127,9 +127,7 @@ def _scan(window: Window, search: Search, size: int, candidate: Any, scale: int,
 
 
 @helper
-def _best_span(
-    window: Window, search: Search, size: int, scale: int, term: int
-) -> tuple[float, float, float, float]:
+def _best_span(window: Window, search: Search, size: int, scale: int, term: int) -> tuple[float, float, float, float]:
     """The surprise, voices, expected voices and seconds of the pool's most surprising span.
 
     If the pool shares a term, the question is only whether that is unusual: the place being busy is no news.

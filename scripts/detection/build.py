@@ -19,7 +19,15 @@ from localevents.geo.gazetteer import Gazetteer
 from localevents.shipped import FOLDER
 from localevents.text.reading import KINDS
 from scripts.detection.fitting import fit
-from scripts.detection.streams import Stream, lessons_of, real_streams, simulated_streams, trial, variations
+from scripts.detection.streams import (
+    Stream,
+    lessons_of,
+    real_streams,
+    simulated_streams,
+    trial,
+    variations,
+    with_labelled_clusters,
+)
 
 SIGNALS = {  # by how their features' names begin
     "activity": ("activity", "cell_activity", "busyness", "feed_share", "purity"),
@@ -59,6 +67,7 @@ def main() -> None:
     arguments = parser.parse_args()
     gazetteer, real = Gazetteer.shipped(), real_streams(arguments.data)
     streams = [*real, *(varied for stream in real for varied in variations(stream)), *simulated_streams()]
+    streams += [mixed for stream in real for mixed in with_labelled_clusters(arguments.data, stream)]
     lessons = [(stream.family, lessons_of(stream, gazetteer)) for stream in streams]
     if arguments.held_out:
         show(held_out(real, lessons, gazetteer))

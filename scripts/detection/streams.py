@@ -9,21 +9,25 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 import pyarrow as pa
+from msgspec.structs import replace
 
-from localevents.columns import numbered
+from localevents.columns import numbered, post_table
 from localevents.detect.annotation import Annotator
 from localevents.detect.classifier import Classifier
 from localevents.detect.engine import Engine
 from localevents.detect.evaluation import Known, Verdict, alerts_from, judge
 from localevents.detect.lessons import Lessons, lessons_from_stream
 from localevents.geo.gazetteer import Gazetteer
+from localevents.records import Post
 from localevents.settings import DetectionSettings
 from localevents.simulation.city import simulate
 from localevents.simulation.planting import plant
+from localevents.sources.clusters import read_clusters
 from localevents.sources.formats.native import parse_body
 from localevents.sources.truth import read_truth
 
 SHARE_TEXT = {"city-a": "new-jersey-sandy", "untagged-a": "new-jersey-sandy"}
+CLUSTER_PARTS = 3
 
 
 class Stream(NamedTuple):
@@ -58,6 +62,28 @@ def variations(stream: Stream) -> Iterator[Stream]:
     made = plant(posts.slice(0, 60_000), len(posts), events=min(90, len(posts) // 400), decoys=30, witnesses=9)
     truth = stream.truth + msgspec.convert(made.truth, list[Known])
     yield Stream("planted", stream.family, made.posts, truth, 0.3)
+
+
+def with_labelled_clusters(data: Path, stream: Stream) -> Iterator[Stream]:
+    """The stream with labelled clusters from other days of the same feed moved into it, by whole days."""
+    path = data / "clusters" / f"{stream.name}.jsonl.gz"
+    if not path.exists():
+        return
+    days = sorted({time.date() for time in stream.posts["time"].to_pylist()})
+    others = [each for each in read_clusters(path) if each.posts["time"][0].as_py().date() not in days]
+    for part in range(CLUSTER_PARTS):
+        posts, truth = [], []
+        for index, cluster in enumerate(others[part::CLUSTER_PARTS]):
+            rows = cluster.posts.to_pylist()
+            shift = days[index % len(days)] - rows[0]["time"].date()
+            moved = [Post(**row | {"id": f"{cluster.line}-{row['id']}", "time": row["time"] + shift}) for row in rows]
+            # The incidents are mostly pager feeds, which the streams' truth does not require either.
+            label = {"decoy": cluster.label == "none", "required": cluster.label not in ("none", "incident")}
+            truth.append(Known({post.id for post in moved}, **label))
+            posts += moved
+        mixed = pa.concat_tables([stream.posts, post_table(posts)]).sort_by("time")
+        truth += [replace(known, unclear=True, required=False) for known in stream.truth]
+        yield Stream("clusters", stream.family, mixed, truth, 0.4)
 
 
 def simulated_streams() -> Iterator[Stream]:

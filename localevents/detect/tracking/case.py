@@ -40,7 +40,7 @@ class Case(Struct, kw_only=True):
     detected_at: float | None = None
     merged_into: str | None = None
     by_name: bool = False  # its first witnesses were placed by what they said
-    tags: set[int] = field(default_factory=set)  # the terms that its first witnesses shared
+    tags: set[int] = field(default_factory=set)  # the terms that marked its first witnesses, if they can be told apart
 
     sample: list[Member] = field(default_factory=list)
     voices: dict[int, int] = field(default_factory=dict)  # by member's seq

@@ -66,11 +66,11 @@ def _belongs(post: Any, terms: np.ndarray, event: Any) -> bool:
     for number in range(post["first_term"], post["end_term"]):
         for index in range(KEY_TERMS):
             if term_at(terms, number)["key"] == event["keys"][index]:
-                return fits >= 0.03 or (event["scale"] == CORNER and post["scale"] == CORNER)
+                return fits >= 0.04 or (event["scale"] == CORNER and post["scale"] == CORNER)
     if post["scale"] > event["scale"] or gap > event["reach_m"] ** 2:
         return False
     if event["scale"] > CORNER:
-        return fits >= 0.25
+        return fits >= 0.3
     # At a venue, a visitor who sounds at all involved is probably there for it.
     visiting = event["category"] >= FIRST_GATHERING and post["habit"] < 0.5
-    return post["happening"] >= (0.2 if visiting else 0.5) or fits >= 0.15
+    return post["happening"] >= (0.3 if visiting else 0.6) or fits >= 0.2

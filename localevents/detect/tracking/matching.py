@@ -18,7 +18,7 @@ from localevents.detect.window import FROM_TEXT, TAG, TERMS, Window
 from localevents.records import CATEGORIES
 
 AT_A_VENUE = tuple(map(CATEGORIES.index, ("concert", "sport", "gathering")))
-INVOLVED = 0.05  # the chance that a post tells of this kind of happening
+INVOLVED = 0.07  # the chance that a post tells of this kind of happening
 
 
 class Sighting(NamedTuple):

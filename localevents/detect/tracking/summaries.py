@@ -72,6 +72,12 @@ def keywords(members: list[Member]) -> list[Keyword]:
     return chosen
 
 
+def marks(members: list[Member]) -> set[int]:
+    """The hashtags that these people use, and the other terms that they share."""
+    uses = Counter(key for key, _ in {(term.key, member.voice) for member in members for term in member.terms})
+    return {term.key for member in members for term in member.terms if term.kind == TAG or uses[term.key] > 1}
+
+
 def _vague(uses: list[tuple[Member, Term]]) -> list[bool]:
     """Which terms are everyday words that point to no kind of event, such as "seriously"."""
     if not uses:

@@ -23,8 +23,8 @@ from localevents.detect.tracking.case import Case, instant
 from localevents.detect.tracking.evidence import signals
 from localevents.detect.tracking.following import FOLLOWED, KEY_TERMS, NEVER, follow
 from localevents.detect.tracking.matching import Sighting, involved, is_accounted_for, is_same, without_bystanders
-from localevents.detect.tracking.summaries import Keyword, keywords
-from localevents.detect.window import CHUNK_POSTS, POSTS, Window, find_seqs
+from localevents.detect.tracking.summaries import Keyword, keywords, marks
+from localevents.detect.window import CHUNK_POSTS, NO_AUTHOR, POSTS, Window, find_seqs
 from localevents.geo.gazetteer import Gazetteer
 from localevents.records import CATEGORIES, SEVERITIES, Event, Revision
 
@@ -117,7 +117,7 @@ class Tracker:
         case.signals = signals(candidate, posts, words)
         if strong:
             case.status, case.detected_at, case.by_name = "active", now, sighting.by_name
-            case.tags = {word.key for word in words if word.people > 1}
+            case.tags = set() if posts["flags"][0] & NO_AUTHOR else marks(case.sample)
             for other in known[1:]:
                 self._close(other, now)
         self._revise(slot, now, words, tuple(features.tolist()))
