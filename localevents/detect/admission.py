@@ -23,10 +23,11 @@ LONGEST_STORED = 8000  # bytes of an id, a url or a text
 FIRST_GUESSED_ORIGIN = ORIGINS.index("text")
 FIRST_GATHERING = CATEGORIES.index("protest")
 
-# Witnesses rarely share words, so a post that sounds like a happening also gets two terms for what it is about:
-# its category, and whether that is an incident or a gathering.
+# Witnesses rarely share words, so a post that sounds like a happening also gets terms for what it is about:
+# its category, whether that is an incident or a gathering, and that it is anything at all.
 CONCEPT_HAPPENING = 0.33
-CATEGORY_RATE, FAMILY_RATE = 0.005, 0.03
+CATEGORY_RATE, FAMILY_RATE, ANYTHING_RATE = 0.005, 0.03, 0.08
+ANYTHING = np.uint64(0xA5F152C3_9B7E4D61)
 
 
 class Arrivals(NamedTuple):
@@ -118,6 +119,7 @@ def _terms(post: Any, ends: Any, terms: np.ndarray, reading: Reading, in_place_n
     if post["happening"] >= CONCEPT_HAPPENING:
         _add_term(post, ends, terms, mix(post["category"], 5), w.CONCEPT, CATEGORY_RATE, 0, 0)
         _add_term(post, ends, terms, mix(post["category"] >= FIRST_GATHERING, 6), w.CONCEPT, FAMILY_RATE, 0, 0)
+        _add_term(post, ends, terms, ANYTHING, w.CONCEPT, ANYTHING_RATE, 0, 0)
     for index in range(words.offsets[row], words.offsets[row + 1]):
         flags = words.flags[index]
         post["flags"] |= w.HAS_LINK * (flags & LINK != 0) | w.HAS_HASHTAG * (flags & HASHTAG != 0)

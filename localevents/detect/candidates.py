@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from localevents.compiled import helper, kernel
+from localevents.detect.admission import ANYTHING
 from localevents.detect.dbscan import LEAST_NEIGHBOURS, cluster_around_first
 from localevents.detect.neighbours import CELL_HEADS, POOL, chain_to_cells, gather_near, gather_sharing, keep_within
 from localevents.detect.scales import CORNER, DISTRICT, PROVINCE, SCALES, STREETS, radius_m
@@ -21,7 +22,7 @@ BY_PLACE, BY_WORD, BY_CONCEPT = range(3)
 NO_TERM = np.int64(0)
 
 # The surprise at which each signal trips.
-PLACE_TRIP, WORD_TRIP, CONCEPT_TRIP = 2.0, 7.0, 3.0
+PLACE_TRIP, WORD_TRIP, CONCEPT_TRIP = 2.0, 6.5, 2.5
 CELL_TRIP, MOOD_TRIP = 5.0, 4.0
 COST_OF_A_SCALE = 0.5  # of two equally surprising circles, the smaller is the better account
 WIDE_HAPPENING = 0.28  # beyond a few streets, only posts that sound like a happening start a cluster
@@ -102,10 +103,10 @@ def _test_place(window: Window, search: Search, candidate: Any) -> None:
 @helper
 def _test_terms(window: Window, search: Search, candidate: Any) -> None:
     post = post_at(window.posts, candidate["post"])
-    widest = PROVINCE if post["happening"] >= WIDE_HAPPENING else STREETS
     trip = CONCEPT_TRIP if candidate["by"] == BY_CONCEPT else WORD_TRIP
     for number in range(post["first_term"], post["end_term"]):
         term = term_at(window.terms, number)
+        widest = CORNER if term["key"] == ANYTHING else PROVINCE if post["happening"] >= WIDE_HAPPENING else STREETS
         worth_a_search = term["echoed"] or (term["lately"] > 1 and (widest == PROVINCE or term["kind"] == TAG))
         if worth_a_search and (term["kind"] == CONCEPT) == (candidate["by"] == BY_CONCEPT):
             size = gather_sharing(window.posts, window.terms, number, radius_m(widest), search.pool)

@@ -17,7 +17,7 @@ from localevents.geo.distance import from_space
 from localevents.records import UserError
 
 FAINT_EVENT_WORTH = 0.4
-PART_S, PART_WORTH = 6 * 3600, 0.6
+PART_S, PART_WORTH = 6 * 3600, 0.3
 ABSORBED_WORTH = 0.15
 WIDE_M = 5000
 WELL_KNOWN = 30  # candidates

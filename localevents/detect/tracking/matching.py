@@ -17,7 +17,7 @@ from localevents.detect.tracking.summaries import keywords
 from localevents.detect.window import FROM_TEXT, TAG, TERMS, Window
 from localevents.records import CATEGORIES
 
-AT_A_VENUE = tuple(map(CATEGORIES.index, ("concert", "sport", "gathering")))
+AT_A_VENUE = tuple(map(CATEGORIES.index, ("concert", "sport", "gathering", "other")))
 INVOLVED = 0.07  # the chance that a post tells of this kind of happening
 
 

@@ -73,9 +73,11 @@ def keywords(members: list[Member]) -> list[Keyword]:
 
 
 def marks(members: list[Member]) -> set[int]:
-    """The hashtags that these people use, and the other terms that they share."""
+    """If these people share a hashtag: all their hashtags, and the other terms that they share."""
     uses = Counter(key for key, _ in {(term.key, member.voice) for member in members for term in member.terms})
-    return {term.key for member in members for term in member.terms if term.kind == TAG or uses[term.key] > 1}
+    tags = {term.key for member in members for term in member.terms if term.kind == TAG}
+    shared = {key for key, people in uses.items() if people > 1}
+    return tags | shared if tags & shared else set()
 
 
 def _vague(uses: list[tuple[Member, Term]]) -> list[bool]:
