@@ -16,7 +16,7 @@ from localevents.detect.features import NAMES
 from localevents.detect.lessons import Lessons
 
 EARLY_SHARE = 0.3
-EVENT_WORTH = 1.5
+EVENT_WORTH = 1.15
 TREES_SHARE = 0.6
 TREES = 150
 SAMPLE = 30_000
