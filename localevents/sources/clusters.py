@@ -8,8 +8,7 @@ import msgspec
 import pyarrow as pa
 
 from localevents.records import CATEGORIES, Rejection, UserError
-from localevents.sources.files.blocks import line_blocks
-from localevents.sources.files.inputs import DAMAGE, Inputs
+from localevents.sources.files.lines import read_lines
 from localevents.sources.formats.checks import FIELDS, check_columns
 from localevents.sources.formats.jsontext import decode_each
 from localevents.sources.formats.times import TimeReader
@@ -18,7 +17,6 @@ EXAMPLE = '{"id": "1", "posts": [{"time": "2015-03-27T08:39:26Z", "author": "ann
 NO_EVENT_LABELS = ("none", "false", "no", "0")
 EVENT_LABELS = ("event", "true", "yes", "1", "incident", "entertainment", *CATEGORIES)
 
-_BLOCK_BYTES = 1 << 20
 _NO_TIME = "2000-01-01T00:00:00Z"
 
 
@@ -32,14 +30,10 @@ class Cluster(NamedTuple):
 
 def read_clusters(path: Path) -> Iterator[Cluster]:
     """One for each line that is not blank, in order."""
-    for file in Inputs([path]):
-        try:
-            for block in line_blocks(file.text(None), _BLOCK_BYTES):
-                values, lines, undecoded = decode_each(block, msgspec.json.Decoder())
-                records = dict(zip(lines, values, strict=True)) | {failed.line: failed for failed in undecoded}
-                yield from (_cluster(line, records[line]) for line in sorted(records))
-        except DAMAGE as error:
-            raise UserError(f"Cannot read the rest of {file.name}: {error}.") from None
+    for block in read_lines(path):
+        values, lines, undecoded = decode_each(block, msgspec.json.Decoder())
+        records = dict(zip(lines, values, strict=True)) | {failed.line: failed for failed in undecoded}
+        yield from (_cluster(line, records[line]) for line in sorted(records))
 
 
 def read_labelled_clusters(path: Path) -> tuple[list[pa.Table], list[bool]]:

@@ -8,14 +8,12 @@ import msgspec
 import numpy as np
 import pyarrow as pa
 
-from localevents.records import Rejection, UserError
-from localevents.sources.files.blocks import line_blocks
-from localevents.sources.files.inputs import DAMAGE, Inputs
+from localevents.records import Rejection
+from localevents.sources.files.lines import read_lines
 from localevents.sources.formats.checks import FIELDS, check_columns, columns_of
 from localevents.sources.formats.jsontext import Lines, decode_each
 from localevents.sources.formats.times import TimeReader
 
-_BLOCK_BYTES = 1 << 20
 _NO_TIME = "2000-01-01T00:00:00Z"
 _LINE = msgspec.json.Decoder(msgspec.defstruct("Line", [(name, Any, None) for name in FIELDS], gc=False))
 
@@ -30,14 +28,10 @@ class TextBlock(NamedTuple):
 
 def read_texts(path: Path) -> Iterator[TextBlock]:
     times, now = TimeReader(), 0
-    for file in Inputs([path]):
-        try:
-            for lines in line_blocks(file.text(None), _BLOCK_BYTES):
-                block = _parse(lines, times, now)
-                now = int(block.clock.max(initial=now))
-                yield block
-        except DAMAGE as error:
-            raise UserError(f"Cannot read the rest of {file.name}: {error}.") from None
+    for lines in read_lines(path):
+        block = _parse(lines, times, now)
+        now = int(block.clock.max(initial=now))
+        yield block
 
 
 def _parse(block: Lines, times: TimeReader, now: int) -> TextBlock:

@@ -7,25 +7,18 @@ import msgspec
 
 from localevents.detect.evaluation import Known
 from localevents.records import UserError
-from localevents.sources.files.blocks import line_blocks
-from localevents.sources.files.inputs import DAMAGE, Inputs
+from localevents.sources.files.lines import read_lines
 from localevents.sources.formats.jsontext import decode_each
-
-_BLOCK_BYTES = 1 << 20
 
 
 def read_truth(path: Path) -> list[Known]:
     """Any fault stops the reading, since a score against part of the truth would mislead."""
     truth = []
-    for file in Inputs([path]):
-        try:
-            for block in line_blocks(file.text(None), _BLOCK_BYTES):
-                records, lines, undecoded = decode_each(block, msgspec.json.Decoder())
-                if undecoded:
-                    raise UserError(f"{file.name}, line {undecoded[0].line}: {undecoded[0].reason}.")
-                truth += [_known(record, f"{file.name}, line {n}") for record, n in zip(records, lines, strict=True)]
-        except DAMAGE as error:
-            raise UserError(f"Cannot read the rest of {file.name}: {error}.") from None
+    for block in read_lines(path):
+        records, lines, undecoded = decode_each(block, msgspec.json.Decoder())
+        if undecoded:
+            raise UserError(f"{path}, line {undecoded[0].line}: {undecoded[0].reason}.")
+        truth += [_known(record, f"{path}, line {line}") for record, line in zip(records, lines, strict=True)]
     return truth
 
 

@@ -9,13 +9,11 @@ from localevents.cli import file_options, filters
 from localevents.cli.durations import read_duration
 from localevents.cli.options import ConfigOption, DbOption, UrlOption, open_reader
 from localevents.cli.places import GazetteerOption
+from localevents.cli.streams import read_stream, say
 from localevents.records import UserError
 from localevents.topics.topic import BEST_METHOD, MethodName
 
 if TYPE_CHECKING:
-    import pyarrow as pa
-
-    from localevents.sources.files.hints import Hints
     from localevents.topics.topic import Topic
 
 app = typer.Typer()
@@ -65,9 +63,9 @@ def topics(
     if files and url:
         raise UserError("Give either files or --url.")
     places = open_gazetteer(gazetteer or load_config(config).gazetteer)
-    with announce_compiling(_say):
+    with announce_compiling(say):
         if files:
-            posts = _read(files, file_options.file_hints(column, timezone, day_first, encoding))
+            posts = read_stream(files, file_options.file_hints(column, timezone, day_first, encoding))
             if where.since:
                 posts = posts.filter(pc.field("time") >= where.since)
             if where.until:
@@ -79,26 +77,7 @@ def topics(
         )
     _write(found, form)
     if not found:
-        _say(f"No topic stood out in {len(posts):,} posts. If posts are few, try a longer --round.")
-
-
-def _read(files: list[Path], hints: "Hints") -> "pa.Table":
-    """A post that comes twice is next to itself, since they are sorted."""
-    import pyarrow as pa
-    import pyarrow.compute as pc
-
-    from localevents.columns import POST_SCHEMA
-    from localevents.sources.files.posts import FilePosts
-    from localevents.text.display import one_line
-
-    with FilePosts(files, hints) as reading:
-        reading.read()
-        posts = pa.concat_tables([POST_SCHEMA.empty_table(), *reading.batches(1 << 16)])
-    for file in reading.files:
-        for fault in filter(None, [*file.reasons(), file.damage]):
-            _say(one_line(f"Left out of {file.name}: {fault}"))
-    is_new = pc.or_(*(pc.not_equal(posts[name][1:], posts[name][:-1]) for name in ("id", "time")))
-    return posts if is_new.to_numpy().all() else pa.concat_tables([posts[:1], posts[1:].filter(is_new)])
+        say(f"No topic stood out in {len(posts):,} posts. If posts are few, try a longer --round.")
 
 
 def _write(found: "list[Topic]", form: str) -> None:
@@ -116,7 +95,3 @@ def _write(found: "list[Topic]", form: str) -> None:
                 for topic in found
             )
             write_table({"Started (UTC)": 16, "Score": 5, "People": 6}, "Topic", rows, output)
-
-
-def _say(message: str) -> None:
-    typer.echo(message, err=True)
