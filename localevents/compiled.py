@@ -15,7 +15,7 @@ from typing import Any
 
 import numba
 from numba.core import types
-from numba.core.caching import UserWideCacheLocator
+from numba.core.caching import FunctionCache, UserWideCacheLocator
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.registry import CPUDispatcher
@@ -34,6 +34,14 @@ class CacheByContent(UserWideCacheLocator):
 
     def get_cache_path(self) -> str:
         return str(user_cache_path("localevents") / "kernels" / _digest(Path(self._py_file))[:16])
+
+
+class _QuickCache(FunctionCache):
+    """Loads machine code without first importing the whole compiler and SciPy, which only compiling needs."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
 
 
 class _KernelCompiler(Compiler):
@@ -90,7 +98,9 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     config: Any = numba.config
     usual, config.CACHE_LOCATOR_CLASSES = config.CACHE_LOCATOR_CLASSES, f"{__name__}.{CacheByContent.__name__}"
     try:
-        return numba.njit(function, cache=True, pipeline_class=_KernelCompiler, **_OPTIONS)
+        dispatcher: Any = numba.njit(function, pipeline_class=_KernelCompiler, **_OPTIONS)
+        dispatcher._cache = _QuickCache(function)
+        return dispatcher
     finally:
         config.CACHE_LOCATOR_CLASSES = usual
 

@@ -5,14 +5,11 @@ import logging
 import time
 from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import pyarrow as pa
 from msgspec.structs import replace
 
-from localevents.columns import post_table
 from localevents.config import Config, Secret, check_secrets
 from localevents.config.schema import MQTT_SINK, POSTS_SOURCE
 from localevents.daemon import systemd
@@ -22,8 +19,8 @@ from localevents.daemon.http.guard import Guard, listen, local_url
 from localevents.daemon.intake import Intake
 from localevents.daemon.trends import publish_trending, widen_watches
 from localevents.daemon.upkeep import Upkeep
-from localevents.detect.engine import Engine
-from localevents.records import Post, UserError
+from localevents.detect.rehearsal import rehearse
+from localevents.records import UserError
 from localevents.sinks.broker import USUAL_PORT, embedded_broker
 from localevents.sinks.routing import Router
 from localevents.sinks.runner import run_sinks
@@ -94,7 +91,7 @@ async def _open_intake(config: Config, path: Path, router: Router) -> AsyncItera
     def open_log() -> Log:
         gazetteer = open_gazetteer(config.gazetteer)
         log = Log(path, config.detection, gazetteer, route=router.route)
-        _load_kernels(Engine(config.detection, gazetteer))
+        rehearse(gazetteer)
         return log
 
     intake = Intake(await asyncio.to_thread(open_log), config.detection.area)
@@ -103,16 +100,6 @@ async def _open_intake(config: Config, path: Path, router: Router) -> AsyncItera
     finally:
         await intake.drain()
         await intake.with_log(Log.close)
-
-
-def _load_kernels(scratch: Engine) -> None:
-    """Kernels load or compile on first use, and neither the first post nor the first alert should wait for that."""
-    now, text = datetime.now(UTC), "Huge fire in Leeds, smoke everywhere"
-    posts = [
-        Post(id=str(n), author=str(n), time=now, text=f"{text} {chr(97 + n) * 3}", lat=53.8, lon=-1.55)
-        for n in range(20)
-    ]
-    scratch.feed(post_table(posts).append_column("seq", pa.arange(1, len(posts) + 1)))
 
 
 async def _cancel(task: asyncio.Task[None]) -> None:

@@ -14,6 +14,7 @@ from localevents.detect.window import Window, post_at, term_at
 from localevents.geo.distance import to_space
 from localevents.geo.geotagger import Positions
 from localevents.records import CATEGORIES, ORIGINS
+from localevents.text.copies import marks_repost
 from localevents.text.reading import Reading
 from localevents.text.words import AFTER_AT, CHARACTER_PAIR, EMOJI, HASHTAG, LINK, MENTION, NUMBER
 
@@ -128,7 +129,7 @@ def _terms(post: Any, ends: Any, terms: np.ndarray, reading: Reading, in_place_n
             post["flags"] |= w.REPLY
         start, size = words.starts[index] - words.text.offsets[row], words.ends[index] - words.starts[index]
         telling = reading.rarity[index] > COMMON_RARITY and not flags & (LINK | NUMBER | EMOJI)
-        telling = telling and not (size == 2 and reading.repost[row] and index == words.offsets[row])  # "RT"
+        telling = telling and not (size == 2 and marks_repost(words, index, words.offsets[row + 1]))
         if telling and not in_place_name[index] and start + size <= LONGEST_STORED:
             kind = (
                 w.TAG

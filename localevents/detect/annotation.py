@@ -1,7 +1,8 @@
 """The engine's first stage: each post gets its stream time, its reading and its position."""
 
 from collections.abc import Iterator
-from itertools import pairwise
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise, starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from localevents.records import EMOTIONS, ORIGINS
 from localevents.settings import Area
 from localevents.text.reading import Reading, read
 
-MOST_AT_ONCE = 1 << 14  # posts; keeps the working arrays small whatever the caller hands in
+MOST_AT_ONCE = 1 << 12  # posts; keeps the working arrays small whatever the caller hands in
 
 _EMOTIONS, _ORIGINS = pa.array(EMOTIONS), pa.array([*ORIGINS, None])
 
@@ -59,8 +60,17 @@ class Annotator:
         clock = np.zeros(size, np.int64)
         advance(self.clock, posts["time"].to_numpy().astype(np.int64), counts, clock)
         edges = {*range(0, size, MOST_AT_ONCE), *(np.flatnonzero(counts[1:] != counts[:-1]) + 1).tolist(), size}
-        for start, end in pairwise(sorted(edges)):
-            yield self._annotate(posts.slice(start, end - start), bool(counts[start]), clock[start:end])
+        runs = [(posts[start:end], bool(counts[start]), clock[start:end]) for start, end in pairwise(sorted(edges))]
+        if size <= MOST_AT_ONCE:
+            yield from starmap(self._annotate, runs)
+            return
+        # Kernels release the interpreter, so the next run is annotated while the caller detects on this one.
+        with ThreadPoolExecutor(1, "annotate") as pool:
+            ahead = pool.submit(self._annotate, *runs[0])
+            for run in runs[1:]:
+                ready, ahead = ahead, pool.submit(self._annotate, *run)
+                yield ready.result()
+            yield ahead.result()
 
     def preview(self, posts: pa.Table) -> Annotated:
         """Annotates without learning anything or moving the clock."""

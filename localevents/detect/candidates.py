@@ -163,7 +163,7 @@ def _best_span(window: Window, search: Search, size: int, scale: int, term: int)
 
 
 @helper
-def _bit(key: int) -> int:
+def _bit(key: int) -> np.int64:
     return 1 << (np.int64(key) & 63)
 
 

@@ -4,7 +4,6 @@ A pool is an array of post numbers, newest first, that starts with the post in q
 """
 
 import math
-from typing import Any
 
 import numpy as np
 

@@ -24,12 +24,12 @@ def find_copies(words: Words, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]
 def _find_copies(words: Words, keys: np.ndarray, fingerprints: np.ndarray, reposts: np.ndarray) -> None:
     for post in range(len(fingerprints)):
         first, end = words.offsets[post], words.offsets[post + 1]
-        reposts[post] = first < end and _marks_repost(words, first, end)
+        reposts[post] = first < end and marks_repost(words, first, end)
         state = emoji = np.uint64(1)
         length = 0
         for index in range(first, end):
             flags = words.flags[index]
-            if flags & (MENTION | LINK | NUMBER | HASHTAG_PART) or (length == 0 and _marks_repost(words, index, end)):
+            if flags & (MENTION | LINK | NUMBER | HASHTAG_PART) or (length == 0 and marks_repost(words, index, end)):
                 continue
             if flags & EMOJI:
                 emoji = mix(emoji, words.hashes[index])
@@ -45,7 +45,7 @@ def _find_copies(words: Words, keys: np.ndarray, fingerprints: np.ndarray, repos
 
 
 @helper
-def _marks_repost(words: Words, index: int, end: int) -> bool:
+def marks_repost(words: Words, index: int, end: int) -> bool:
     """Whether the word is "RT", or "MT" before a mention; "Mt Hood" is a mountain."""
     at = words.starts[index]
     if words.ends[index] - at != 2 or words.text.data[at + 1] | 0x20 != _T:

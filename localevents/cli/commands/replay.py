@@ -83,7 +83,7 @@ def _run(replay: "Replay", db: Path, settings: "DetectionSettings", gazetteer: P
     with ExitStack() as whole_run, ExitStack() as on_screen:
         bar = on_screen.enter_context(ProgressBar())
         on_screen.enter_context(announce_compiling(bar.say))
-        log = whole_run.enter_context(replay.open(db, settings, gazetteer, show_reading, warm=ui))
+        log = whole_run.enter_context(replay.open(db, settings, gazetteer, show_reading))
         if ui:
             from localevents.ui.running import watch_replay
 

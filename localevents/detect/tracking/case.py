@@ -6,6 +6,7 @@ from statistics import median
 
 import numpy as np
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from localevents.detect.admission import FIRST_GATHERING
 from localevents.detect.scales import SCALES, finest_scale, radius_m
@@ -23,6 +24,7 @@ LEAST_RADIUS_M = 100.0
 CATEGORY_LEAD = 1.5  # a change of category alerts again, so the new one must clearly lead
 LONGEST_TRACK = 200
 SETTLED_PEOPLE = 6
+REWORD_GROWTH, REWORD_S = 1.1, 3600.0  # a few more posts change a large event's numbers, but hardly its words
 STRAGGLER = 3.0  # times as far out as most witnesses
 
 
@@ -53,6 +55,8 @@ class Case(Struct, kw_only=True):
     # As of the last revision.
     event: Event | None = None
     revised_at: float = 0.0
+    worded_at: float = 0.0
+    worded_posts: int = 0
     centre: Point = (0.0, 0.0, 0.0)
     keys: list[int] = field(default_factory=list)
     motion: Motion | None = None
@@ -137,9 +141,23 @@ class Case(Struct, kw_only=True):
         self.sample = sorted(self.sample + members, key=lambda member: member.seq)
         del self.sample[FIRST_KEPT:-LATEST_KEPT]
 
+    def recount(self, now: float) -> Event | None:
+        """The next revision, if only the numbers are out of date."""
+        last = self.event
+        if last is None or last.status != self.status or (self.motion and self.motion.moving):
+            return None
+        if len(self.voices) >= REWORD_GROWTH * self.worded_posts or now >= self.worded_at + REWORD_S:
+            return None
+        level = severity(last.category, len(self.people))
+        if CATEGORIES[self.category] != last.category or SEVERITIES.index(level) > SEVERITIES.index(last.severity):
+            return None
+        counts = {"authors": len(self.people), "posts": len(self.voices), "score": round(self.score, 3)}
+        times = {"started_at": instant(self.started_at), "updated_at": instant(now)}
+        return replace(last, revision=last.revision + 1, **counts, **times)
+
     def describe(self, now: float, gazetteer: Gazetteer, words: list[summaries.Keyword] | None = None) -> Event:
         """The next revision."""
-        last = self.event
+        last, self.worded_at, self.worded_posts = self.event, now, len(self.voices)
         words = summaries.keywords(self.sample) if words is None else words
         self.keys = [word.key for word in words if word.people > 1 and word.people >= words[0].people / 3]
         if self.sample or last is None:

@@ -40,10 +40,10 @@ class Sighting(NamedTuple):
         x, y, z = (sorted(posts[axis].tolist())[len(posts) // 2] for axis in "xyz")
         scale, votes = int(candidate["scale"]), category_votes(posts)
         users: dict[int, set[int]] = defaultdict(set)
-        for voice, first, end in posts[["voice", "first_term", "end_term"]].tolist():
-            for key, kind in terms[np.arange(first, end) % TERMS][["key", "kind"]].tolist():
-                if kind == TAG:
-                    users[key].add(voice)
+        owners, said = _terms_of(posts, terms)
+        tagged = said["kind"] == TAG
+        for key, voice in zip(said["key"][tagged].tolist(), posts["voice"][owners[tagged]].tolist(), strict=True):
+            users[key].add(voice)
         tag = max(users, key=lambda key: len(users[key]), default=0)
         gaps = np.sqrt((posts["x"] - x) ** 2 + (posts["y"] - y) ** 2 + (posts["z"] - z) ** 2) - posts["precision_m"]
         return cls(
@@ -55,7 +55,7 @@ class Sighting(NamedTuple):
             key=int(terms["key"][candidate["term"] % TERMS]) if candidate["by"] == BY_WORD else 0,
             tag=tag if len(users[tag]) >= LEAST_NEIGHBOURS else 0,
             tag_users=users[tag],
-            by_name=2 * np.count_nonzero(posts["flags"] & FROM_TEXT) > len(posts),
+            by_name=2 * int(np.count_nonzero(posts["flags"] & FROM_TEXT)) > len(posts),
             scattered=scale > STREETS and np.argmax(votes) in AT_A_VENUE and np.quantile(gaps, 0.7) > radius_m(STREETS),
         )
 
@@ -100,7 +100,14 @@ def without_bystanders(window: Window, posts: np.ndarray) -> np.ndarray:
 
 def involved(window: Window, posts: np.ndarray, keys: list[int], category: int) -> np.ndarray:
     """The posts that use one of the terms, or sound like this kind of happening."""
-    terms, wanted = window.terms["key"], set(keys)
-    spans = posts[["first_term", "end_term"]].tolist()
-    says_key = [not wanted.isdisjoint(terms[np.arange(*span) % TERMS].tolist()) for span in spans]
-    return posts[np.array(says_key, bool) | (posts["happening"] * posts["categories"][:, category] >= INVOLVED)]
+    owners, said = _terms_of(posts, window.terms)
+    kept = posts["happening"] * posts["categories"][:, category] >= INVOLVED
+    kept[owners[(said["key"][:, None] == np.array(keys, said["key"].dtype)).any(axis=1)]] = True
+    return posts.compress(kept)
+
+
+def _terms_of(posts: np.ndarray, terms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each of the posts' terms: which post has it, and the term."""
+    counts = posts["end_term"] - posts["first_term"]
+    owners = np.repeat(np.arange(len(posts)), counts)
+    return owners, terms.take(((posts["end_term"] - counts.cumsum())[owners] + np.arange(len(owners))) % TERMS)

@@ -114,8 +114,9 @@ def _phrase(member: Member, term: Term, shared: list[Term]) -> str:
 def title(category: Category, place: str, words: list[Keyword], members: list[Member]) -> str:
     """Such as "Fire in Ironbound, Newark: smoke, warehouse" or "Concert at The Stone Pony, Asbury Park: #3eb"."""
     where = place if APPROXIMATELY.match(place) else f"in {place}"
-    if venue := _venue(members):
-        around = [part for part in APPROXIMATELY.sub("", place).split(", ") if part.casefold() not in venue.casefold()]
+    parts = APPROXIMATELY.sub("", place).split(", ")
+    if (venue := _venue(members)) and venue not in parts:
+        around = [part for part in parts if part.casefold() not in venue.casefold()]
         where = f"at {', '.join([venue, *around])}"
     head = f"{NOUNS[category]} {where}"
     fresh = [word for word in words if _bare(word.spelling) not in _bare(head)]

@@ -86,12 +86,12 @@ class Tracker:
             start, count = follow(self._window, start, end, self._followed, self._joined)
             numbers, slots = self._joined[:count].T
             for slot in set(slots.tolist()):
-                self._case(slot).take(self._window, posts[numbers[slots == slot] % POSTS])
+                self._case(slot).take(self._window, posts.take(numbers[slots == slot] % POSTS))
             if start < end:
                 self.pass_time(float(posts["clock"][start % POSTS]))
 
     def _consider(self, candidate: np.void, score: float, features: np.ndarray) -> None:
-        posts = self._window.posts[candidate["members"][: candidate["size"]] % POSTS]
+        posts = self._window.posts.take(candidate["members"][: candidate["size"]] % POSTS)
         now, strong = float(posts["clock"][0]), score >= self._threshold
         sighting = Sighting.of(candidate, posts, self._window.terms)
         if sighting.scattered:
@@ -135,8 +135,8 @@ class Tracker:
         slot = min(slots, key=lambda slot: (self._case(slot).status != "active", self._case(slot).detected_at))
         case = self._case(slot)
         changed, case.status, case.score = case.status != "active", "active", max(case.score, score)
-        new = posts[[seq not in case.voices for seq in sighting.seqs]][::-1]
-        if sighting.scale > CORNER or not case.is_gathering:
+        new = posts.compress([seq not in case.voices for seq in sighting.seqs])[::-1]
+        if len(new) and (sighting.scale > CORNER or not case.is_gathering):
             new = involved(self._window, new, case.keys, case.category)
         if sighting.scale > case.scale:
             beyond = (
@@ -194,7 +194,7 @@ class Tracker:
         elif case.unreported and (
             now >= case.revised_at + REVISE_S or len(case.people) >= REVISE_GROWTH * case.event.authors
         ):
-            self._revise(slot, now)
+            self._report(slot, now, case.recount(now) or case.describe(now, self._gazetteer))
         elif now >= _quiet_until(case):
             case.status = "ended"
             self._restate(slot, now)

@@ -9,10 +9,6 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import pyarrow as pa
-
-from localevents.columns import post_table
-from localevents.records import Post, from_micros
 from localevents.settings import DetectionSettings
 from localevents.sources.files.posts import FilePosts
 from localevents.sources.formats.checks import NO_POSTS
@@ -52,19 +48,17 @@ class Replay:
         self._abandoned = False
 
     def open(
-        self, db: Path, settings: DetectionSettings, gazetteer: Path | None, on_progress: Callable[[], None], warm: bool
+        self, db: Path, settings: DetectionSettings, gazetteer: Path | None, on_progress: Callable[[], None]
     ) -> "Log":
-        """Reads the files on a thread while the engine starts. No database is made unless they all can be read.
-
-        With `warm`, the kernels are loaded even if the reading is over before then.
-        """
+        """Reads the files on a thread while the engine starts. No database is made unless they all can be read."""
         with ThreadPoolExecutor(1, "read") as pool:
             reading = pool.submit(self._read, on_progress)
             try:
                 self._begun.wait()  # a plainly wrong file is reported without waiting for the engine
                 if not self.posts.count:
                     reading.result()
-                from localevents.detect.engine import Engine
+                from localevents.detect.classifier import load_classifier
+                from localevents.detect.rehearsal import rehearse
                 from localevents.sources.gazetteers.opening import open_gazetteer
                 from localevents.store import database
                 from localevents.store.log import Log
@@ -72,8 +66,8 @@ class Replay:
                 if database.exists(db):
                     database.open_for_writing(db).close()  # if it is in use, say so now
                 places = open_gazetteer(gazetteer)
-                if warm or not reading.done():
-                    Engine(settings, places).feed(_any_post())  # loads the kernels
+                load_classifier(settings.classifier)  # if it is unusable, say so before a database is made
+                rehearse(places)
                 reading.result()
             finally:
                 self._abandoned = True
@@ -108,8 +102,3 @@ class Replay:
             self.posts.read(progress)
         finally:
             self._begun.set()
-
-
-def _any_post() -> pa.Table:
-    post = Post(id="1", time=from_micros(10**15), text="Smoke over Paris", author="a", lat=48.9, lon=2.3)
-    return post_table([post]).append_column("seq", pa.array([1]))
