@@ -1,6 +1,6 @@
 """Times `replay` of one stream as JSON lines, CSV and X v1.1, then measures its memory on a large unsorted file.
 
-    python scripts/benchmarks/files.py STREAM.jsonl[.gz] [--large 10000000]
+    python -m scripts.benchmarks.files STREAM.jsonl[.gz] [--large 10000000]
 
 The targets: CSV and X v1.1 at least half as fast as JSON lines, and ten million unsorted posts in under 2 GB.
 The X lines are padded to the size of real ones, so allow 2.5 kB of disk for each post of the stream.
@@ -11,18 +11,16 @@ import csv
 import gzip
 import html
 import json
-import os
 import random
-import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from datetime import datetime, timedelta
 from itertools import count, islice
 from pathlib import Path
 from typing import Any
+
+from scripts.benchmarks.processes import replay
 
 # Stands for the fields of a real post and its author that a reader has to skip.
 UNUSED = {
@@ -78,24 +76,11 @@ def write_unsorted(stream: Path, path: Path, total: int) -> None:
     write_lines(path, islice(moved, total))
 
 
-def replay(path: Path) -> tuple[float, float]:
-    """Seconds, and peak megabytes."""
-    with tempfile.TemporaryDirectory(dir=path.parent) as folder, (Path(folder) / "said").open("w+") as said:
-        started = time.perf_counter()
-        command = [sys.executable, "-m", "localevents", "replay", str(path), "--db", f"{folder}/posts.duckdb"]
-        _, status, usage = os.wait4(subprocess.Popen(command, stderr=said).pid, 0)
-        if status:
-            said.seek(0)
-            sys.exit(said.read())
-        return time.perf_counter() - started, usage.ru_maxrss / 1024
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("stream", type=Path)
     parser.add_argument("--large", type=int, default=10_000_000, help="posts in the unsorted file; 0 leaves it out")
     options = parser.parse_args()
-    # Files are written in another process, since a child's peak memory starts from its parent's.
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         with ProcessPoolExecutor(1) as writer:

@@ -14,9 +14,8 @@ from typing import Any
 
 import aiomqtt
 
+from scripts.benchmarks.processes import PROGRAM
 from tests.brokers import Mosquitto, free_port, until
-
-PROGRAM = [sys.executable, "-m", "localevents"]
 
 
 def read_lines(stream: Path) -> list[bytes]:
