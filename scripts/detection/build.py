@@ -3,16 +3,18 @@
     python -m scripts.detection.build DATA [--held-out | --ablate]
 
 DATA holds streams/NAME.jsonl.gz and truth/NAME.jsonl. With --held-out, each stream is scored by a classifier that saw
-neither it nor any stream that shares its text. --ablate repeats that with the classifier blind to each signal in turn.
+neither it nor any stream that shares its text; and again, a third of its days at a time, by one that saw no stream's posts
+of those days. --ablate repeats the first with the classifier blind to each signal in turn.
 """
 
 import argparse
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from localevents.detect.evaluation import measures
+from localevents.detect.evaluation import Verdict, measures
 from localevents.detect.features import NAMES
 from localevents.detect.lessons import Lessons, joined
 from localevents.geo.gazetteer import Gazetteer
@@ -37,6 +39,7 @@ SIGNALS = {  # by how their features' names begin
     "text model": (*KINDS, "happening", "incident", "wide", "too_wide", "agreement", "cohesion", "backdrop"),
     "voices": ("humanity", "regulars", "visitor", "voices", "copies", "reposts", "posts_each"),
 }
+FOLDS, DAY_BEGINS_S = 3, 3 * 3600
 SHOWN = ("f1", "precision", "recall", "median_delay_min", "category_accuracy", "decoys", "false", "repeat")
 
 
@@ -51,6 +54,25 @@ def held_out(
         model = model._replace(hidden=model.hidden * seen[:, None])
         figures |= {each.name: measures(trial(each, model, gazetteer)) for each in real if each.family == family}
     return figures
+
+
+def held_out_by_days(real: list[Stream], lessons: list[tuple[str, Lessons]], gazetteer: Gazetteer) -> dict[str, dict]:
+    verdicts: dict[str, list[Verdict]] = {stream.name: [] for stream in real}
+    for fold in range(FOLDS):
+        model = fit(joined([part.only((fold_of(part.time) != fold) | (name == "simulated")) for name, part in lessons]))
+        for stream in real:
+            verdicts[stream.name] += [each for each in trial(stream, model, gazetteer) if fold_of(when(each)) == fold]
+    return {name: measures(its) for name, its in verdicts.items()}
+
+
+def fold_of(seconds: Any) -> Any:
+    return (seconds - DAY_BEGINS_S) // 86400 % FOLDS
+
+
+def when(verdict: Verdict) -> float:
+    """A known event belongs to the day that it began on, whenever it is found."""
+    began = verdict.known.third_author_at if verdict.outcome in ("true", "missed") else None
+    return (began or verdict.alert.first.detected_at).timestamp()
 
 
 def show(figures: dict[str, dict]) -> None:
@@ -71,6 +93,8 @@ def main() -> None:
     lessons = [(stream.family, lessons_of(stream, gazetteer)) for stream in streams]
     if arguments.held_out:
         show(held_out(real, lessons, gazetteer))
+        print("With days held out:")
+        show(held_out_by_days(real, lessons, gazetteer))
     for signal, names in SIGNALS.items() if arguments.ablate else ():
         scores = held_out(real, lessons, gazetteer, names)
         print(f"without {signal}", *(f"{name} {row['f1']:.2f}" for name, row in scores.items()), sep=" | ", flush=True)

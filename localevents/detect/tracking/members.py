@@ -74,5 +74,5 @@ def copy_members(window: Window, posts: np.ndarray) -> list[Member]:
 
 def category_votes(posts: np.ndarray) -> list[int]:
     """Whole numbers, so that their sum is the same however the posts were batched."""
-    say = posts["weight"] * posts["happening"] ** 2 * 1e6
+    say = posts["weight"] * np.sqrt(posts["happening"]) * 1e6  # the root keeps one vivid post from deciding
     return (posts["categories"] * say[:, None]).astype(np.int64).sum(axis=0).tolist()

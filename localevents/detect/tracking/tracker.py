@@ -32,7 +32,7 @@ MOST_OPEN = 2048
 WATCH_SHARE = 0.5  # of the alert threshold
 REVISE_S, REVISE_GROWTH = 300.0, 1.2
 WATCH_S, INCIDENT_QUIET_S, GATHERING_QUIET_S, REMEMBERED_S = 1800.0, 5400.0, 9000.0, 6 * 3600.0
-GATHERING_DAY_S, LONGEST_REMEMBERED_S = 10 * 3600.0, 48 * 3600.0
+GATHERING_DAY_S, AFTERMATH_S, LONGEST_REMEMBERED_S = 10 * 3600.0, 12 * 3600.0, 48 * 3600.0
 LEAST_PEOPLE = 2
 
 
@@ -305,8 +305,10 @@ def _quiet_until(case: Case) -> float:
         return case.revised_at + WATCH_S
     if case.status == "active":
         return case.last_post_at + (GATHERING_QUIET_S if case.is_gathering else INCIDENT_QUIET_S)
-    if case.scale > STREETS and not case.is_gathering:  # the longer a storm has lasted, the longer its aftermath
-        return case.last_post_at + min(max(REMEMBERED_S, case.last_post_at - case.started_at), LONGEST_REMEMBERED_S)
+    if case.category in WIDESPREAD or (case.scale > STREETS and not case.is_gathering):
+        # A power cut is talked of again when it ends, and the longer a storm has lasted, the longer its aftermath.
+        least = AFTERMATH_S if case.category in WIDESPREAD else REMEMBERED_S
+        return case.last_post_at + min(max(least, case.last_post_at - case.started_at), LONGEST_REMEMBERED_S)
     # The next day's crowd at a venue is news again, but a fire that still burns is not.
     day_is_over = case.is_gathering and case.last_post_at + GATHERING_QUIET_S > case.started_at + GATHERING_DAY_S
     return case.last_post_at + (GATHERING_QUIET_S if day_is_over and case.scale <= STREETS else REMEMBERED_S)
