@@ -3,8 +3,8 @@
     python -m scripts.detection.build DATA [--held-out | --ablate]
 
 DATA holds streams/NAME.jsonl.gz and truth/NAME.jsonl. With --held-out, each stream is scored by a classifier that saw
-neither it nor any stream that shares its text; and again, a third of its days at a time, by one that saw no stream's posts
-of those days. --ablate repeats the first with the classifier blind to each signal in turn.
+neither it nor any stream that shares its text; and again, a third of its days at a time, by one that saw no real
+post of those days. --ablate repeats the first with the classifier blind to each signal in turn.
 """
 
 import argparse

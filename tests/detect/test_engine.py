@@ -24,6 +24,21 @@ def test_batching_changes_nothing(city, city_run, cuts):
     assert pa.concat_tables(step.annotations for step in steps) == city_run.annotations
 
 
+def test_annotating_ahead_on_another_thread_changes_nothing(city, city_run, monkeypatch):
+    monkeypatch.setattr("localevents.detect.annotation.MOST_AT_ONCE", 97)
+    assert run(city) == city_run
+
+
+def test_a_large_event_is_counted_afresh_between_descriptions():
+    crowd = scene([f"{text} {word}" for text in FIRE for word in ("wow", "omg", "scary")], count=200, every_s=20)
+    stragglers = scene(FIRE, "late", at=NOON + timedelta(minutes=80), count=2, every_s=600)
+    engine = new_engine()
+    revisions = engine.feed(alone(crowd, stragglers)).revisions + engine.tick(to_micros(NOON + timedelta(hours=2)))
+    [event] = latest(revisions)
+    assert event.posts == sum(len(revision.joined) for revision in revisions) == 202
+    assert event.updated_at >= stragglers[-1].time
+
+
 def test_one_post_at_a_time_changes_nothing(city, city_run):
     steps = in_batches(city, range(len(city)), new_engine())
     assert [revision for step in steps for revision in step.revisions] == city_run.revisions
