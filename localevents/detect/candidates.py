@@ -12,7 +12,7 @@ from localevents.compiled import helper, kernel
 from localevents.detect.admission import ANYTHING
 from localevents.detect.dbscan import LEAST_NEIGHBOURS, cluster_around_first
 from localevents.detect.neighbours import CELL_HEADS, POOL, chain_to_cells, gather_near, gather_sharing, keep_within
-from localevents.detect.scales import CORNER, DISTRICT, PROVINCE, SCALES, STREETS, radius_m
+from localevents.detect.scales import CITY, CORNER, DISTRICT, PROVINCE, SCALES, STREETS, radius_m
 from localevents.detect.signals.rhythm import surprise
 from localevents.detect.signals.words import rate_of
 from localevents.detect.window import CHUNK_POSTS, CONCEPT, FRESH, HAS_HASHTAG, TAG, Window, post_at, term_at
@@ -31,6 +31,7 @@ LEAST_VOICES = 1.15  # by weight, among at least three people
 
 # A flood of posts would otherwise be clustered once for each.
 CROWD, CROWD_S, CROWD_STEP = 16, 300.0, 16
+FLOOD_STEP, FLOOD_LOOKBACK, FLOOD_HAPPENING = 64, 192, 0.5
 
 CANDIDATE = np.dtype(
     [
@@ -69,6 +70,8 @@ def find_candidates(window: Window, start: int, end: int, search: Search) -> int
         chain_to_cells(window.posts, number, search.heads)
         if not (post["happening"] >= WIDE_HAPPENING or post["flags"] & (FRESH | HAS_HASHTAG)):
             continue
+        if number % FLOOD_STEP and _is_one_of_a_flood(window.posts, post, number):
+            continue
         for by in range(3):
             candidate = search.found[count]
             candidate["post"], candidate["by"], candidate["surprise"] = number, by, 0
@@ -76,10 +79,31 @@ def find_candidates(window: Window, start: int, end: int, search: Search) -> int
                 _test_place(window, search, candidate)
             else:
                 _test_terms(window, search, candidate)
-            crowded = candidate["voices"] >= CROWD and candidate["span_s"] < CROWD_S and number % CROWD_STEP
-            if candidate["surprise"] > 0 and not crowded:
+            if candidate["surprise"] > 0 and not _is_passed_over(candidate):
                 count += _cluster(window, search, candidate)
     return count
+
+
+@helper
+def _is_passed_over(candidate: Any) -> bool:
+    crowded = candidate["surprise"] > 0 and candidate["voices"] >= CROWD and candidate["span_s"] < CROWD_S
+    return crowded and candidate["post"] % CROWD_STEP != 0
+
+
+@helper
+def _is_one_of_a_flood(posts: np.ndarray, post: Any, number: int) -> bool:
+    """Whether a crowd in this city has just told of the same kind of happening. Other kinds are still all tested."""
+    alike = 0
+    for _ in range(FLOOD_LOOKBACK if post["happening"] >= WIDE_HAPPENING and post["scale"] <= CITY else 0):
+        number -= post_at(posts, number)["earlier_voice"][CITY]
+        other = post_at(posts, number)
+        if number < post["floor"] or post["clock"] - other["clock"] > CROWD_S:
+            return False
+        near = other["cell"][CITY] == post["cell"][CITY]
+        alike += near and other["category"] == post["category"] and other["happening"] >= FLOOD_HAPPENING
+        if alike == CROWD:
+            return True
+    return False
 
 
 @helper
@@ -98,6 +122,8 @@ def _test_place(window: Window, search: Search, candidate: Any) -> None:
             size = gather_near(posts, candidate["post"], scale, search.heads, search.pool, False)
             if size >= LEAST_NEIGHBOURS:
                 _scan(window, search, size, candidate, scale, NO_TERM, PLACE_TRIP if scale == CORNER else CELL_TRIP)
+                if _is_passed_over(candidate):
+                    return
 
 
 @helper
@@ -114,6 +140,8 @@ def _test_terms(window: Window, search: Search, candidate: Any) -> None:
                 if size < LEAST_NEIGHBOURS:
                     break
                 _scan(window, search, size, candidate, scale, number, trip)
+                if _is_passed_over(candidate):
+                    return
                 size = keep_within(window.posts, search.pool, size, radius_m(scale) / 4)
 
 

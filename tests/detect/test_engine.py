@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from localevents.columns import post_table
 from localevents.records import to_micros
-from tests.detect.scenes import FIRE, NOON, alerts, alone, in_city, latest, new_engine, numbered, run, scene
+from tests.detect.scenes import FIRE, NOON, POWER_CUT, alerts, alone, in_city, latest, new_engine, numbered, run, scene
 
 
 def in_batches(posts, cuts, engine):
@@ -37,6 +37,23 @@ def test_a_large_event_is_counted_afresh_between_descriptions():
     [event] = latest(revisions)
     assert event.posts == sum(len(revision.joined) for revision in revisions) == 202
     assert event.updated_at >= stragglers[-1].time
+
+
+def test_a_flood_of_witnesses_is_one_event_in_any_batches_and_hides_no_other(monkeypatch):
+    monkeypatch.setattr("localevents.detect.tracking.case.ALL_SAMPLED", 1000)
+    flood = scene([f"{FIRE[n % 6]} {n * 7919:x}q" for n in range(2500)], every_s=1)
+    cut = scene(POWER_CUT, "p", lat=53.83, at=NOON + timedelta(minutes=20))
+    posts = alone(flood, cut)
+    revisions = run(posts).revisions
+    assert [event.category for event in alerts(revisions)] == ["fire", "outage"]
+    steps = in_batches(posts, range(0, len(posts), 37), new_engine())
+    assert [revision for step in steps for revision in step.revisions] == revisions
+
+
+def test_a_throng_on_one_coordinate_is_one_event_whatever_some_of_them_say():
+    throng = scene([f"{FIRE[n % 6]} {n * 7919:x}q" for n in range(600)], every_s=1, across_m=0)
+    aside = scene(POWER_CUT, "p", at=NOON + timedelta(minutes=6), every_s=5, across_m=0)
+    assert [event.category for event in alerts(run(alone(throng, aside)).revisions)] == ["fire"]
 
 
 def test_one_post_at_a_time_changes_nothing(city, city_run):

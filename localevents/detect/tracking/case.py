@@ -20,6 +20,7 @@ from localevents.geo.gazetteer import Gazetteer
 from localevents.records import CATEGORIES, SEVERITIES, Event, Signal, Status, from_micros
 
 FIRST_KEPT, LATEST_KEPT = 12, 36  # members kept whole, to describe it from
+ALL_SAMPLED, SAMPLE_STEP = 10_000, 16  # past this many posts, only some are worth copying
 LEAST_RADIUS_M = 100.0
 CATEGORY_LEAD = 1.5  # a change of category alerts again, so the new one must clearly lead
 LONGEST_TRACK = 200
@@ -118,9 +119,12 @@ class Case(Struct, kw_only=True):
         self.votes = [held + new for held, new in zip(self.votes, category_votes(posts), strict=True)]
         self.started_at = min(self.started_at, *posts["time"].tolist())
         self.last_post_at = max(self.last_post_at, *posts["clock"].tolist())
+        ranks = np.arange(len(self.voices) - len(posts), len(self.voices))
+        posts = posts.compress((ranks < ALL_SAMPLED) | (ranks % SAMPLE_STEP == 0))
         if len(posts) > FIRST_KEPT + LATEST_KEPT:
             posts = np.concatenate([posts[:FIRST_KEPT], posts[-LATEST_KEPT:]])
-        self._keep(copy_members(window, posts))
+        if len(posts):
+            self._keep(copy_members(window, posts))
 
     def absorb(self, other: "Case") -> None:
         self._keep([member for member in other.sample if member.seq not in self.voices])

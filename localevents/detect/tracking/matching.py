@@ -11,13 +11,14 @@ from localevents.detect.admission import FIRST_GATHERING
 from localevents.detect.candidates import BY_WORD
 from localevents.detect.dbscan import LEAST_NEIGHBOURS
 from localevents.detect.scales import CITY, CORNER, STREETS, radius_m
-from localevents.detect.tracking.case import Case
+from localevents.detect.tracking.case import LEAST_RADIUS_M, Case
 from localevents.detect.tracking.members import Point, category_votes, copy_members
 from localevents.detect.tracking.summaries import keywords
 from localevents.detect.window import FROM_TEXT, TAG, TERMS, Window
 from localevents.records import CATEGORIES
 
 AT_A_VENUE = tuple(map(CATEGORIES.index, ("concert", "sport", "gathering", "other")))
+THRONG = 100  # people
 INVOLVED = 0.07  # the chance that a post tells of this kind of happening
 
 
@@ -66,7 +67,9 @@ def is_same(case: Case, sighting: Sighting) -> bool:
         return False
     if sighting.tag and case.is_apart_from({sighting.tag}, sighting.tag_users):
         return False
-    shared = sum(seq in case.voices for seq in sighting.seqs) / len(sighting.seqs)
+    if gap <= LEAST_RADIUS_M and len(case.people) >= THRONG and case.status == "active" and not sighting.by_name:
+        return True  # so many witnesses say all sorts of things, and on one spot nothing else can be told from them
+    shared = len(case.voices.keys() & sighting.seqs) / len(sighting.seqs)
     agreement = sighting.votes[case.category] / max(*sighting.votes, 1)
     alike = agreement >= 0.6 and case.category < FIRST_GATHERING
     if sighting.by_name and case.by_name and gap <= case.reach_m + radius_m(sighting.scale):
