@@ -9,6 +9,8 @@ import typer
 from localevents.cli import commands
 from localevents.records import UserError
 
+SWITCH_INTERVAL_S = 0.0005  # how long a key, or a thread back from a kernel, can wait for the interpreter
+
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 for module in pkgutil.iter_modules(commands.__path__):
     app.add_typer(import_module(f"{commands.__name__}.{module.name}").app)
@@ -20,6 +22,7 @@ def about() -> None:
 
 
 def main() -> None:
+    sys.setswitchinterval(SWITCH_INTERVAL_S)
     try:
         app(prog_name="localevents")
     except UserError as error:

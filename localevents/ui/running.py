@@ -12,12 +12,9 @@ from localevents.store.reader import Reader
 from localevents.ui.app import LocalEvents
 from localevents.ui.data.link import Link
 
-SWITCH_INTERVAL_S = 0.001  # how long a key can wait for a worker to give up the interpreter, each time
-
 
 async def show(app: LocalEvents) -> None:
     """Returns when the user quits, or the terminal closes."""
-    sys.setswitchinterval(SWITCH_INTERVAL_S)
     _keep_modules_from_collector()
     for ending in (signal.SIGTERM, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(ending, app.exit)

@@ -1,7 +1,6 @@
 """`localevents replay`: runs saved posts through the engine."""
 
 import shlex
-import sys
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -20,7 +19,6 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 WATCHED_BATCH_SIZE = 2_000
-SWITCH_INTERVAL_S = 0.0005  # threads that mostly run outside the interpreter wait this long to get back into it
 
 
 @app.command()
@@ -61,7 +59,6 @@ def replay(
     settings = detection_settings(chosen, sensitivity, classifier)
     hints = file_hints(column, timezone, day_first, encoding)
     path = database_path(db, chosen)
-    sys.setswitchinterval(SWITCH_INTERVAL_S)
     try:
         with FilePosts(files, hints, next(folder for folder in path.resolve().parents if folder.is_dir())) as posts:
             size = min(batch_size, WATCHED_BATCH_SIZE) if ui else batch_size

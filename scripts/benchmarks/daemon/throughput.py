@@ -51,7 +51,8 @@ async def alert_delay(daemon: Daemon, lines: list[bytes], heard: dict[str, float
 async def measure(stream: Path, most: int) -> None:
     lines = read_lines(stream)[:most]
     async with bench() as (folder, broker, heard):
-        for size, connections, count in [(100, 8, most), (100, 1, most // 4), (1, 64, most // 15), (1, 1, most // 200)]:
+        loads = [(100, 32, most), (100, 8, most), (100, 1, most // 4), (1, 64, most // 15), (1, 1, most // 200)]
+        for size, connections, count in loads:
             daemon = Daemon(folder / f"{size}-{connections}.duckdb", "--mqtt", broker.url)
             await rate(daemon, lines[:count], size, connections)
         await alert_delay(Daemon(folder / "paced.duckdb", "--mqtt", broker.url), lines, heard)
