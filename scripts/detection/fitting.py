@@ -20,6 +20,8 @@ EVENT_WORTH = 1.15
 TREES_SHARE = 0.6
 TREES = 150
 SAMPLE = 30_000
+FITS, ROUNDS = 4, 3
+LEAN = 0.24  # log odds; a stream that it has not seen scores lower than those that it has
 
 # What can only count for an event, and what only against. With so few events, trees would otherwise learn accidents.
 RISING = """witness attending people happening happening_first happening_second happening_third happening_total cohesion
@@ -30,19 +32,30 @@ FALLING = """broadcast advert automated figurative routine chatter copies regula
 too_wide"""
 
 
-def fit(lessons: Lessons, rounds: int = 3) -> Classifier:
-    lessons = lessons.only(lessons.worth > 0)
-    rng = np.random.default_rng(0)
+def fit(lessons: Lessons) -> Classifier:
+    """The mean of several fits, since which candidates one fit comes to rely on is partly chance."""
+    lessons, rng = lessons.only(lessons.worth > 0), np.random.default_rng(0)
+    splits, limits, leaves, hidden, hidden_bias, output, output_bias = zip(
+        *(_fit_once(lessons, rng) for _ in range(FITS)), strict=True
+    )
+    trees = np.vstack(splits), np.vstack(limits), np.vstack(leaves) / FITS
+    return Classifier(
+        *trees, np.hstack(hidden), np.hstack(hidden_bias), np.hstack(output) / FITS, sum(output_bias) / FITS + LEAN
+    )
+
+
+def _fit_once(lessons: Lessons, rng: np.random.Generator) -> Classifier:
     scores = np.zeros(len(lessons.group))
-    for left in range(rounds - 1, -1, -1):
+    for left in range(ROUNDS - 1, -1, -1):
         weights = _weights(lessons, scores, first=not scores.any())
         # Most candidates are plainly nothing. A sample of those, weighted up, teaches as much.
         chance = np.minimum(1, weights * np.where(lessons.is_event, 20, 1) * np.maximum(_need(scores), 0.02))
         chance = np.minimum(1, chance * max(1, SAMPLE / chance.sum()))
+        seed = int(rng.integers(1 << 30))
         kept = rng.random(len(chance)) < chance
         examples = lessons.features[kept], lessons.is_event[kept], weights[kept] / chance[kept]
-        splits, limits, leaves, base = _fit_trees(*examples, TREES // 2 if left else TREES)
-        hidden, hidden_bias, output, output_bias = _fit_networks(*examples, 1 if left else 4)
+        splits, limits, leaves, base = _fit_trees(*examples, TREES // 2 if left else TREES, seed)
+        hidden, hidden_bias, output, output_bias = _fit_networks(*examples, 1 if left else 2, seed)
         output_bias = TREES_SHARE * base + (1 - TREES_SHARE) * output_bias
         floats = limits, TREES_SHARE * leaves, hidden, hidden_bias, (1 - TREES_SHARE) * output, output_bias
         model = Classifier(splits, *(np.ascontiguousarray(array, np.float32) for array in floats))
@@ -68,11 +81,13 @@ def _weights(lessons: Lessons, scores: np.ndarray, first: bool) -> np.ndarray:
     return lessons.worth * np.where(lessons.is_event, EVENT_WORTH * (share * early + (1 - share) * best), best)
 
 
-def _fit_trees(features: np.ndarray, labels: np.ndarray, weights: np.ndarray, trees: int) -> tuple[np.ndarray, ...]:
+def _fit_trees(
+    features: np.ndarray, labels: np.ndarray, weights: np.ndarray, trees: int, seed: int
+) -> tuple[np.ndarray, ...]:
     slopes = [(name in RISING.split()) - (name in FALLING.split()) for name in NAMES]
     model = HistGradientBoostingClassifier(
         learning_rate=12 / trees, max_iter=trees, max_depth=DEPTH, min_samples_leaf=30, l2_regularization=3,
-        max_features=0.3, max_bins=48, monotonic_cst=slopes, early_stopping=False, random_state=0,
+        max_features=0.3, max_bins=48, monotonic_cst=slopes, early_stopping=False, random_state=seed,
     ).fit(features, labels, sample_weight=weights)  # fmt: skip
     inner = 2**DEPTH - 1
     splits, limits = np.zeros((trees, inner), np.uint8), np.zeros((trees, inner))
@@ -91,11 +106,13 @@ def _fit_trees(features: np.ndarray, labels: np.ndarray, weights: np.ndarray, tr
     return splits, limits, leaves, alone.output_bias
 
 
-def _fit_networks(features: np.ndarray, labels: np.ndarray, weights: np.ndarray, count: int) -> tuple[np.ndarray, ...]:
+def _fit_networks(
+    features: np.ndarray, labels: np.ndarray, weights: np.ndarray, count: int, first_seed: int
+) -> tuple[np.ndarray, ...]:
     """Small networks, folded into one that averages their log odds. One alone is erratic on so few events."""
     mean, spread = features.mean(axis=0), features.std(axis=0) + 0.05
     fitted = []
-    for seed in range(count):
+    for seed in range(first_seed, first_seed + count):
         model = MLPClassifier((16,), alpha=0.1, batch_size=512, learning_rate_init=0.01, max_iter=15, random_state=seed)
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             fitted.append(model.fit((features - mean) / spread, labels, sample_weight=weights / weights.mean()))
