@@ -44,7 +44,12 @@ def test_evaluate_accounts_for_every_event_and_follows_the_sensitivity(files):
 
 @pytest.mark.parametrize(
     ("truth", "message"),
-    [('{"post_ids": ["nobody"]}', "None of the post_ids"), ('\n{"name": "fire"}', "line 2"), ("{oops", "line 1")],
+    [
+        ('{"post_ids": ["nobody"]}', "None of the post_ids"),
+        ('\n{"name": "fire"}', "line 2"),
+        ("[\n{}]", "converts an array"),
+        ("", "lists no events"),
+    ],
 )
 def test_a_truth_file_that_would_mislead_is_refused(files, tmp_path, truth, message):
     (tmp_path / "truth.jsonl").write_text(truth)
