@@ -39,7 +39,7 @@ async def test_an_event_is_alerted_retained_while_active_and_then_cleared(broker
             assert await retained(broker.port, "localevents/events/#") == {
                 "localevents/events/fire1": msgspec.json.encode(grown)
             }
-            outbox.add(revised(grown, status="ended"))
+        outbox.add(revised(grown, status="ended"))  # once it has stopped, since a send that is cut short is repeated
         async with outbox.running():
             await until(lambda: b"" in heard.payloads("localevents/events/fire1") and not outbox.rows)
         await until(lambda: heard.payloads("localevents/status")[-1] == b"offline")
