@@ -2,10 +2,13 @@
 
 import json
 
+import pytest
 from rich.cells import cell_len
 from textual import events
 
 from localevents.store.reader import connect
+from localevents.ui.screens.desk import WIDE
+from localevents.ui.widgets.rows import Rows
 from tests.ui.desk import LARGE, LEEDS, SMALL, at, opened, post, revision, store
 
 
@@ -20,6 +23,15 @@ async def test_a_large_screen_shows_every_pane_in_local_time(afternoon, zone):
         await user.sees("12 posts placed by the device's coordinates, typically to 30 m")
         await user.sees("Leeds", " km ", "ordinary day 300", "5 Trending")
         assert "▲ high   fire" in user.screen
+
+
+@pytest.mark.parametrize("size", [SMALL, WIDE, (150, 40)])
+async def test_no_table_is_cut_off_at_its_right_edge(afternoon, size):
+    async with opened(afternoon, size) as user:
+        await user.sees("2 listed", " Status ", " active ", " ended ")
+        for table in user.app.screen.query(Rows):
+            if width := table.scrollable_content_region.width:
+                assert sum(column.width + 1 for column in table.COLUMNS if column.needs <= width) < width
 
 
 async def test_sorting_filtering_and_weak_candidates(afternoon):

@@ -41,7 +41,7 @@ class EventList(Rows[Listed]):
         Column("Place", 10, share=1),
         Column("Age", 4, right=True),
         Column("People", 6, right=True),
-        Column("Trend", 8),
+        Column("Trend", 8, needs=73),
         Column("Status", 9),
     )
 
