@@ -34,6 +34,24 @@ async def test_no_table_is_cut_off_at_its_right_edge(afternoon, size):
                 assert sum(column.width + 1 for column in table.COLUMNS if column.needs <= width) < width
 
 
+@pytest.mark.parametrize("key", ["2", "3"])
+async def test_a_pane_fits_its_new_size_when_a_scroll_comes_just_before_the_layout(afternoon, key):
+    async with opened(afternoon, (120, 35)) as user:
+        await user.sees("2 listed", "alerted after 4m")
+        await user.press(key)
+        desk, panes = user.app.desk, user.panes
+        reflow = desk._compositor.reflow
+
+        def reflow_after_a_scroll(root, size):
+            desk._compositor.reflow_visible(root, size)
+            assert desk._compositor.full_map  # rebuilt at the new sizes, so that Textual sees no change
+            return reflow(root, size)
+
+        desk._compositor.reflow = reflow_after_a_scroll
+        await user.press("z")
+        await user.until(lambda: panes.map.view.columns == 118 or max(map(len, panes.detail.lines)) > 100)
+
+
 async def test_sorting_filtering_and_weak_candidates(afternoon):
     async with opened(afternoon) as user:
         await user.until(lambda: user.listed == ["blaze", "collision"])

@@ -65,11 +65,14 @@ class MapPane(Widget, can_focus=True):
 
     def on_mount(self) -> None:
         self.app.theme_changed_signal.subscribe(self, lambda theme: self._redraw())
+        # Textual can drop a Resize when a scroll comes just before the layout.
+        self.screen.screen_layout_refresh_signal.subscribe(self, lambda screen: self.on_resize())
         self._look(self.view)
 
     def on_resize(self) -> None:
-        view = self.view.resized(*self.size)
-        self._look(view.fitted(self._target) if self._target else view, self._target)
+        if self.size and self.size != (self.view.columns, self.view.rows):
+            view = self.view.resized(*self.size)
+            self._look(view.fitted(self._target) if self._target else view, self._target)
 
     @property
     def has_home(self) -> bool:

@@ -26,6 +26,7 @@ class Page(ScrollView, can_focus=True):
     def __init__(self, id: str) -> None:
         super().__init__(id=id, classes="pane")
         self._writer: Writer = lambda width, inks: ()
+        self._width = 0
         self.lines: list[Text] = []
 
     def show(self, writer: Writer, *, from_top: bool = False) -> None:
@@ -36,9 +37,12 @@ class Page(ScrollView, can_focus=True):
 
     def on_mount(self) -> None:
         self.app.theme_changed_signal.subscribe(self, lambda theme: self._lay_out())
+        # Textual can drop a Resize when a scroll comes just before the layout.
+        self.screen.screen_layout_refresh_signal.subscribe(self, lambda screen: self.on_resize())
 
     def on_resize(self) -> None:
-        self._lay_out()
+        if self.scrollable_content_region.width != self._width:
+            self._lay_out()
 
     def render_line(self, y: int) -> Strip:
         width, base = self.scrollable_content_region.width, self.rich_style
@@ -47,7 +51,8 @@ class Page(ScrollView, can_focus=True):
         return Strip.blank(width, base)
 
     def _lay_out(self) -> None:
-        self.lines = list(self._wrapped(self.scrollable_content_region.width))
+        self._width = self.scrollable_content_region.width
+        self.lines = list(self._wrapped(self._width))
         self.virtual_size = Size(0, len(self.lines))
         self.refresh()
 
