@@ -12,7 +12,7 @@ from localevents.detect.candidates import BY_WORD
 from localevents.detect.dbscan import LEAST_NEIGHBOURS
 from localevents.detect.scales import CITY, CORNER, STREETS, radius_m
 from localevents.detect.tracking.case import LEAST_RADIUS_M, Case
-from localevents.detect.tracking.members import Point, category_votes, copy_members
+from localevents.detect.tracking.members import Point, category_votes, copy_members, metres_from
 from localevents.detect.tracking.summaries import keywords
 from localevents.detect.window import FROM_TEXT, TAG, TERMS, Window
 from localevents.records import CATEGORIES
@@ -46,7 +46,6 @@ class Sighting(NamedTuple):
         for key, voice in zip(said["key"][tagged].tolist(), posts["voice"][owners[tagged]].tolist(), strict=True):
             users[key].add(voice)
         tag = max(users, key=lambda key: len(users[key]), default=0)
-        gaps = np.sqrt((posts["x"] - x) ** 2 + (posts["y"] - y) ** 2 + (posts["z"] - z) ** 2) - posts["precision_m"]
         return cls(
             seqs=posts["seq"].tolist(),
             centre=(x, y, z),
@@ -57,7 +56,7 @@ class Sighting(NamedTuple):
             tag=tag if len(users[tag]) >= LEAST_NEIGHBOURS else 0,
             tag_users=users[tag],
             by_name=2 * int(np.count_nonzero(posts["flags"] & FROM_TEXT)) > len(posts),
-            scattered=scale > STREETS and np.argmax(votes) in AT_A_VENUE and np.quantile(gaps, 0.7) > radius_m(STREETS),
+            scattered=scale > STREETS and np.argmax(votes) in AT_A_VENUE and _is_spread_out(posts, (x, y, z)),
         )
 
 
@@ -107,6 +106,10 @@ def involved(window: Window, posts: np.ndarray, keys: list[int], category: int) 
     kept = posts["happening"] * posts["categories"][:, category] >= INVOLVED
     kept[owners[(said["key"][:, None] == np.array(keys, said["key"].dtype)).any(axis=1)]] = True
     return posts.compress(kept)
+
+
+def _is_spread_out(posts: np.ndarray, centre: Point) -> bool:
+    return np.quantile(metres_from(centre, posts) - posts["precision_m"], 0.7) > radius_m(STREETS)
 
 
 def _terms_of(posts: np.ndarray, terms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

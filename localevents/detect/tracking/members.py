@@ -72,6 +72,11 @@ def copy_members(window: Window, posts: np.ndarray) -> list[Member]:
     return members
 
 
+def metres_from(point: Point, rows: np.ndarray) -> np.ndarray:
+    x, y, z = point
+    return np.sqrt((rows["x"] - x) ** 2 + (rows["y"] - y) ** 2 + (rows["z"] - z) ** 2)
+
+
 def category_votes(posts: np.ndarray) -> list[int]:
     """Whole numbers, so that their sum is the same however the posts were batched."""
     say = posts["weight"] * np.sqrt(posts["happening"]) * 1e6  # the root keeps one vivid post from deciding

@@ -23,6 +23,7 @@ from localevents.detect.tracking.case import Case, instant
 from localevents.detect.tracking.evidence import signals
 from localevents.detect.tracking.following import FOLLOWED, KEY_TERMS, NEVER, follow
 from localevents.detect.tracking.matching import Sighting, involved, is_accounted_for, is_same, without_bystanders
+from localevents.detect.tracking.members import metres_from
 from localevents.detect.tracking.summaries import Keyword, keywords, marks
 from localevents.detect.window import CHUNK_POSTS, NO_AUTHOR, POSTS, Window, find_seqs
 from localevents.geo.gazetteer import Gazetteer
@@ -125,8 +126,7 @@ class Tracker:
     def _near(self, sighting: Sighting) -> list[int]:
         """The slots of the cases within reach, oldest first."""
         rows = self._followed
-        x, y, z = sighting.centre
-        gaps = np.sqrt((rows["x"] - x) ** 2 + (rows["y"] - y) ** 2 + (rows["z"] - z) ** 2)
+        gaps = metres_from(sighting.centre, rows)
         slots = np.flatnonzero(gaps <= rows["reach_m"] + 2 * radius_m(sighting.scale)).tolist()
         return sorted(slots, key=lambda slot: self._case(slot).number)
 
@@ -139,10 +139,7 @@ class Tracker:
         if len(new) and (sighting.scale > CORNER or not case.is_gathering):
             new = involved(self._window, new, case.keys, case.category)
         if sighting.scale > case.scale:
-            beyond = (
-                np.linalg.norm([new[axis] - at for axis, at in zip("xyz", case.centre, strict=True)], axis=0)
-                > case.reach_m
-            )
+            beyond = metres_from(case.centre, new) > case.reach_m
             outside = len(set(new["voice"][beyond & (new["scale"] <= case.scale)].tolist()))
             crowd = len(sighting.voices) / 3 if case.category in WIDESPREAD else len(case.people)
             if outside >= max(3, crowd):
