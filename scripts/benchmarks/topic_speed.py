@@ -1,28 +1,24 @@
-"""Times `topics` and `search` as a user runs them: topic_speed.py POSTS.jsonl [METHOD...]
+"""Times `topics` and `search` as a user runs them: python -m scripts.benchmarks.topic_speed POSTS.jsonl [METHOD...]
 
 Each time is for the whole command, from start-up to the last line of output, with kernels already compiled.
 """
 
 import os
-import subprocess
 import sys
 import tempfile
-import time
 from itertools import islice
 from pathlib import Path
 from statistics import median
 from typing import get_args
 
 from localevents.topics.topic import MethodName
+from scripts.benchmarks.processes import PROGRAM, cost_of
 
 QUERIES = ["fire", "power outage", "hurricane", '"traffic jam" OR gridlock', "the"]
 
 
 def seconds_of(*arguments):
-    began = time.perf_counter()
-    command = [sys.executable, "-m", "localevents", *map(str, arguments)]
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    return time.perf_counter() - began
+    return cost_of(*PROGRAM, *arguments).seconds
 
 
 def cpu_seconds():

@@ -1,10 +1,9 @@
 """`localevents demo`: a simulated city, the daemon, an embedded broker and the UI."""
 
-from functools import partial
-
 import typer
 
 from localevents.cli.commands.ui import ThemeOption
+from localevents.cli.streams import say
 from localevents.cli.terminal import require_terminal
 
 app = typer.Typer()
@@ -30,7 +29,6 @@ async def _run(theme: str) -> None:
     from localevents.ui.demo import running_demo
     from localevents.ui.running import show
 
-    say = partial(typer.echo, err=True)
     async with AsyncExitStack() as parts:
         with announce_compiling(say):
             city = await parts.enter_async_context(running_demo(say))

@@ -7,6 +7,7 @@ import typer
 from localevents.cli import filters
 from localevents.cli.durations import read_duration
 from localevents.cli.options import ConfigOption, DbOption, UrlOption, open_reader
+from localevents.cli.streams import say
 from localevents.records import UserError
 from localevents.topics.topic import SummaryName
 
@@ -46,7 +47,7 @@ def timeline(
         raise UserError("Give either a query or --event ID, as in: localevents timeline flood")
     length = read_duration("--step", step) if step else None
     where, reader = filters.build_filter(since, until, area, None, None), open_reader(db, url, config)
-    with announce_compiling(lambda notice: typer.echo(notice, err=True)):
+    with announce_compiling(say):
         if event:
             found = event_timeline(reader, event, where, length, summary)
         else:
