@@ -5,19 +5,14 @@ import json
 import msgspec
 import numpy as np
 import pytest
-from typer.testing import CliRunner
 
-from localevents.cli.app import app
 from localevents.detect.classifier import load_classifier
 from localevents.records import UserError
 from localevents.simulation.city import simulate
 from localevents.store import database
 from localevents.store.verdicts import Judgement, record_judgement
+from tests.commands import run
 from tests.daemon.clients import as_lines
-
-
-def run(*arguments):
-    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
 
 
 def figures(*arguments):

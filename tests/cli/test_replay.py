@@ -5,9 +5,7 @@ import sys
 import time
 
 import pytest
-from typer.testing import CliRunner
 
-from localevents.cli.app import app
 from localevents.columns import POST_SCHEMA
 from localevents.records import UserError
 from localevents.simulation.city import simulate
@@ -15,6 +13,7 @@ from localevents.store import queries
 from localevents.store.log import Log
 from localevents.store.reader import connect
 from tests import forms
+from tests.commands import run
 
 
 @pytest.fixture(scope="module")
@@ -30,10 +29,6 @@ def expected(stream, tmp_path_factory):
     posts, events = stored(folder)
     assert len(posts) == len(stream) and events
     return posts, events
-
-
-def run(*arguments, input=None):
-    return CliRunner().invoke(app, list(map(str, arguments)), input, catch_exceptions=False)
 
 
 def replay(folder, content, *options):

@@ -5,9 +5,7 @@ from datetime import timedelta
 import msgspec
 import pyarrow as pa
 from msgspec.structs import replace
-from typer.testing import CliRunner
 
-from localevents.cli.app import app
 from localevents.store.database import open_for_writing
 from tests.sinks.samples import FIRE, NOON, revised
 
@@ -65,7 +63,3 @@ def build(path, revisions=REVISIONS, posts=POSTS, members=MEMBERS):
         )
         insert("event_posts", [dict(zip(("event_id", "seq", "revision"), row, strict=True)) for row in members])
     return path
-
-
-def run(*arguments):
-    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)

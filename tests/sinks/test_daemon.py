@@ -8,9 +8,9 @@ from aiohttp import web
 
 from localevents.config import Mqtt, Secret, Watch, Webhook
 from tests.brokers import subscriber, until
+from tests.commands import run
 from tests.daemon.clients import eventually, get, port_of, send
 from tests.daemon.conftest import path, start
-from tests.sinks.databases import run
 from tests.store.streams import city
 
 __all__ = ["path", "start"]

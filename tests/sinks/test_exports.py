@@ -16,7 +16,8 @@ from localevents.cli.filters import build_filter
 from localevents.records import Event, UserError
 from localevents.sinks import cap
 from localevents.sinks.exports.destination import destination
-from tests.sinks.databases import AWKWARD, ENDED, FLOOD, FORMULAS, POSTS, build, run
+from tests.commands import run
+from tests.sinks.databases import AWKWARD, ENDED, FLOOD, FORMULAS, POSTS, build
 from tests.sinks.samples import NOON, awkward_text
 
 

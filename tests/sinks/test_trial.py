@@ -5,7 +5,7 @@ from aiohttp import web
 
 from localevents.records import UserError
 from tests.brokers import retained, subscriber, until
-from tests.sinks.databases import run
+from tests.commands import run
 
 
 @pytest.fixture

@@ -2,15 +2,10 @@ import json
 
 import msgspec
 import pytest
-from typer.testing import CliRunner
 
-from localevents.cli.app import app
 from localevents.records import UserError
+from tests.commands import run
 from tests.topics.stories import share_of
-
-
-def run(*arguments):
-    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
 
 
 def lines(*arguments):
