@@ -7,12 +7,13 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
-import duckdb
 import msgspec
 import pyarrow as pa
 
 from localevents.columns import ANNOTATION_SCHEMA, POST_SCHEMA
 from localevents.detect.engine import Engine
+from localevents.own_places.loading import load_gazetteer
+from localevents.pipeline.gate import Gate
 from localevents.records import Event, Post, Rejection, Revision, UserError
 from localevents.settings import Area, DetectionSettings
 from localevents.sources.files.hints import Hints, make_hints
@@ -23,9 +24,6 @@ from localevents.sources.formats.headers import holds_posts
 from localevents.sources.formats.objects import parse_objects
 from localevents.sources.formats.parsed import Parsed
 from localevents.sources.formats.table import Table
-from localevents.sources.gazetteers.opening import open_gazetteer
-from localevents.store.dedupe import SeenPosts
-from localevents.store.schema import migrate
 
 BATCH_SIZE = 32_768
 ANNOTATED_SCHEMA = pa.schema([pa.field("seq", pa.int64()), *POST_SCHEMA, *ANNOTATION_SCHEMA])
@@ -75,12 +73,9 @@ class Detector:
             raise UserError("sensitivity must be from 0 to 1.")
         self._hints = make_hints(columns or {}, timezone, day_first, None)
         self._engine = Engine(
-            DetectionSettings(sensitivity, area), open_gazetteer(Path(gazetteer) if gazetteer else None)
+            DetectionSettings(sensitivity, area), load_gazetteer(Path(gazetteer) if gazetteer else None)
         )
-        nothing_stored = duckdb.connect()
-        migrate(nothing_stored, Path())
-        self._seen = SeenPosts(lambda: nothing_stored)
-        self._count = 0
+        self._gate = Gate()
 
     def feed(self, posts: Posts) -> Update:
         checked, rejections = _check(posts, self._hints)
@@ -89,12 +84,11 @@ class Detector:
     def _run(self, posts: pa.Table, rejections: list[Rejection]) -> Update:
         revisions, tables = [], [ANNOTATED_SCHEMA.empty_table()]
         for batch in in_batches([posts], BATCH_SIZE):
-            if new := batch.filter(self._seen.new(batch)):
-                new = new.add_column(0, "seq", pa.arange(self._count + 1, self._count + 1 + len(new)))
-                self._count += len(new)
+            if new := self._gate.admit(batch).posts:
                 step = self._engine.feed(new)
                 revisions += step.revisions
-                tables.append(pa.table(new.columns + step.annotations.columns, schema=ANNOTATED_SCHEMA))
+                columns = new.drop_columns("detect").columns + step.annotations.columns
+                tables.append(pa.table(columns, schema=ANNOTATED_SCHEMA))
         return Update(revisions, pa.concat_tables(tables), rejections)
 
 

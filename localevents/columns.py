@@ -61,6 +61,10 @@ def numbered(posts: pa.Table, first: int = 0) -> pa.Table:
     return posts.append_column("seq", pa.arange(first, first + len(posts)))
 
 
+def post_times(posts: pa.Table) -> np.ndarray:
+    return posts["time"].to_numpy().view(np.int64)
+
+
 def strings(column: pa.Array | pa.ChunkedArray) -> Strings:
     """A view without copying where Arrow allows. Always read-only, so that kernels compile for one type."""
     array = column.fill_null("") if column.null_count else column

@@ -15,8 +15,8 @@ from tempfile import TemporaryDirectory
 import msgspec
 
 from localevents.simulation.city import simulate
+from localevents.store.connecting import connect
 from localevents.store.database import rewrite
-from localevents.store.reader import connect
 from localevents.version import VERSION
 
 FOLDER = Path(__file__).parent.parent / "tests" / "fixtures" / VERSION

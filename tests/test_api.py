@@ -9,7 +9,7 @@ import localevents
 from localevents.cli.app import app
 from localevents.simulation.city import simulate
 from localevents.store import queries
-from localevents.store.reader import connect
+from localevents.store.connecting import connect
 from tests import forms
 
 

@@ -16,7 +16,7 @@ from typer.testing import CliRunner
 from localevents.cli.app import app
 from localevents.config import Config, Http, load_config
 from localevents.daemon.service import running_daemon
-from localevents.store.reader import connect
+from localevents.store.connecting import connect
 from tests import forms
 from tests.daemon.clients import as_lines
 from tests.store.conftest import unbroken

@@ -37,7 +37,7 @@ def database_path(db: Path | None, config: "Config | None" = None) -> Path:
 
 
 def open_reader(db: Path | None, url: str | None = None, config_file: Path | None = None) -> "Reader":
-    from localevents.store.reader import connect
+    from localevents.store.connecting import connect
 
     config = None
     if config_file and not (db or url):

@@ -11,9 +11,9 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
     from localevents.config import Config
-    from localevents.detect.evaluation import Known
     from localevents.settings import DetectionSettings
     from localevents.sources.files.hints import Hints
+    from localevents.training.evaluation import Known
 
 SensitivityOption = Annotated[
     float | None, typer.Option(metavar="0..1", help="Higher finds more events, and more that are not. Usually 0.5.")
@@ -33,26 +33,26 @@ def detection_settings(config: "Config", sensitivity: float | None, classifier: 
 
 
 def read_stream(files: list[Path], hints: "Hints") -> "pa.Table":
-    """In time order, each post once. One that comes twice is next to itself."""
+    """In time order, as the gate admits them."""
     import pyarrow as pa
-    import pyarrow.compute as pc
 
-    from localevents.columns import POST_SCHEMA
+    from localevents.pipeline.gate import Gate
     from localevents.sources.files.posts import FilePosts
+    from localevents.sources.formats.checks import NO_POSTS
     from localevents.text.display import one_line
 
     with FilePosts(files, hints) as reading:
         reading.read()
-        posts = pa.concat_tables([POST_SCHEMA.empty_table(), *reading.batches(1 << 16)])
+        gate = Gate()
+        posts = pa.concat_tables(gate.admit(batch).posts for batch in (NO_POSTS, *reading.batches(1 << 16)))
     for file in reading.files:
         for fault in filter(None, [*file.reasons(), file.damage]):
             say(one_line(f"Left out of {file.name}: {fault}"))
-    is_new = pc.or_(*(pc.not_equal(posts[name][1:], posts[name][:-1]) for name in ("id", "time")))
-    return posts if is_new.to_numpy().all() else pa.concat_tables([posts[:1], posts[1:].filter(is_new)])
+    return posts
 
 
 def read_labelled_stream(stream: Path, truth_file: Path, hints: "Hints") -> "tuple[pa.Table, list[Known]]":
-    from localevents.sources.truth import read_truth
+    from localevents.training.truth import read_truth
 
     truth, posts = read_truth(truth_file), read_stream([stream], hints)
     named = {post for known in truth for post in known.post_ids}

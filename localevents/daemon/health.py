@@ -56,7 +56,7 @@ class Monitor:
         }
 
     async def health(self) -> Health:
-        intake, log = self._intake, self._intake.log
+        intake, pipeline = self._intake, self._intake.pipeline
         active_events, backlog = await self._stored()
         http = self.sources["http"]
         http.state, http.detail = "blocked" if intake.blocked else "live", intake.blocked
@@ -66,12 +66,12 @@ class Monitor:
             status="blocked" if intake.blocked else "degraded" if ailing else "ok",
             detail=intake.blocked or ailing,
             now=datetime.now(UTC),
-            clock=from_micros(log.clock) if log.clock else None,
-            history_s=log.engine.history_s,
-            learning=log.engine.history_s < LEARNING_S,
-            posts_per_second=round(intake.tally.rate(time.monotonic()), 2),
-            located_share=intake.tally.located_share,
-            last_seq=log.last_seq,
+            clock=from_micros(pipeline.clock) if pipeline.clock else None,
+            history_s=pipeline.engine.history_s,
+            learning=pipeline.engine.history_s < LEARNING_S,
+            posts_per_second=round(intake.throughput.rate(time.monotonic()), 2),
+            located_share=intake.throughput.located_share,
+            last_seq=pipeline.last_seq,
             waiting_posts=intake.waiting_posts,
             active_events=active_events,
             outbox=backlog,
@@ -81,11 +81,11 @@ class Monitor:
         )
 
     async def _stored(self) -> tuple[int | None, dict[str, int] | None]:
-        log = self._intake.log
-        if log.writer.failure:
+        pipeline = self._intake.pipeline
+        if pipeline.writer.failure:
             return None, None
         try:
-            active = await asyncio.to_thread(log.reader().query, "SELECT 1 FROM events WHERE status = 'active'")
+            active = await asyncio.to_thread(pipeline.reader().query, "SELECT 1 FROM events WHERE status = 'active'")
             return len(active), dict.fromkeys(self.sinks, 0) | await self.outbox.backlog()
         except UserError:
             return None, None

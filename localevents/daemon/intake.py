@@ -1,4 +1,4 @@
-"""Takes posts from every source and hands them to the log, as many deliveries to a commit as are waiting."""
+"""Takes posts from every source and hands them to the pipeline, as many deliveries to a commit as are waiting."""
 
 import asyncio
 import logging
@@ -11,12 +11,12 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 import pyarrow as pa
 
-from localevents.daemon.tally import Tally
+from localevents.daemon.throughput import Throughput
 from localevents.geo.distance import metres
+from localevents.pipeline.pipeline import Pipeline, Receipt
 from localevents.settings import Area
 from localevents.sources.formats.parsed import Parsed
 from localevents.store.batch import read_cursor
-from localevents.store.log import Log, Receipt
 from localevents.store.writer import WriteFailure
 
 GROUP_POSTS = 8192  # a group stops growing here, so that the first alert in it is not held up
@@ -44,9 +44,9 @@ class Delivery(NamedTuple):
 class Intake:
     """The event loop only queues. The engine has a thread of its own, and the log's writer another."""
 
-    def __init__(self, log: Log, area: Area | None) -> None:
-        self.log, self._area = log, area
-        self.tally = Tally()
+    def __init__(self, pipeline: Pipeline, area: Area | None) -> None:
+        self.pipeline, self._area = pipeline, area
+        self.throughput = Throughput()
         self.waiting_posts = 0
         self.blocked = ""  # why posts are being refused
         self.revised = asyncio.Event()  # set and replaced after each commit that may have changed an event
@@ -69,18 +69,18 @@ class Intake:
 
     async def cursor(self, source: str) -> str | None:
         def read() -> str | None:
-            with self.log.writer.cursor() as connection:
+            with self.pipeline.writer.cursor() as connection:
                 return read_cursor(connection, _cursor_name(source))
 
         return await asyncio.to_thread(read)
 
-    async def with_log(self, work: Callable[[Log], T]) -> T:
+    async def with_pipeline(self, work: Callable[[Pipeline], T]) -> T:
         """Runs `work` between two batches."""
-        return await asyncio.get_running_loop().run_in_executor(self._engine_thread, work, self.log)
+        return await asyncio.get_running_loop().run_in_executor(self._engine_thread, work, self.pipeline)
 
     async def forget(self, author: str, source: str | None) -> int:
         try:
-            return await self.with_log(lambda log: log.forget(author, source))
+            return await self.with_pipeline(lambda pipeline: pipeline.forget(author, source))
         finally:
             self.announce()
 
@@ -125,7 +125,7 @@ class Intake:
 
     def _append(self, group: list[Delivery]) -> tuple[Future[Receipt], list[int]]:
         tables = [self._in_area(each.parsed.posts) if each.only_in_area else each.parsed.posts for each in group]
-        commit = self.log.append(
+        commit = self.pipeline.append(
             pa.concat_tables(tables),
             [edit for each in group for edit in each.parsed.edits],
             [deletion for each in group for deletion in each.parsed.deletions],
@@ -136,7 +136,7 @@ class Intake:
     def _in_area(self, posts: pa.Table) -> pa.Table:
         if not (area := self._area) or not len(posts):
             return posts
-        placed = self.log.engine.place(posts)
+        placed = self.pipeline.engine.place(posts)
         inside = [
             latitude is not None and metres(latitude, longitude, area.latitude, area.longitude) <= area.radius_m
             for latitude, longitude in zip(placed["latitude"].to_pylist(), placed["longitude"].to_pylist(), strict=True)
@@ -150,7 +150,7 @@ class Intake:
             self._refuse(group, failure)
             return
         self.report(None)
-        self.tally.add(time.monotonic(), receipt.accepted, receipt.accepted - receipt.origins.null_count)
+        self.throughput.add(time.monotonic(), receipt.accepted, receipt.accepted - receipt.origins.null_count)
         if receipt.revisions or any(each.parsed.edits or each.parsed.deletions for each in group):
             self.announce()
         new, start = receipt.new.tobytes(), 0
@@ -163,7 +163,7 @@ class Intake:
     def _refuse(self, group: list[Delivery], error: Exception) -> None:
         if not isinstance(error, WriteFailure):
             logger.error("A batch of posts could not be stored", exc_info=error)
-            error = self.log.writer.failure or WriteFailure(f"Cannot store posts: {error}")
+            error = self.pipeline.writer.failure or WriteFailure(f"Cannot store posts: {error}")
         self.report(error)
         for delivery in group:
             if not delivery.answer.done():

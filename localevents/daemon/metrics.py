@@ -8,14 +8,14 @@ from prometheus_client import PROCESS_COLLECTOR, Metric, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 
 from localevents.daemon.health import Health
-from localevents.daemon.tally import Tally
+from localevents.daemon.throughput import Throughput
 
 Sample = tuple[list[str], float | datetime | None]
 
 
 class Metrics(NamedTuple):
     health: Health
-    tally: Tally
+    throughput: Throughput
 
     def render(self) -> bytes:
         return generate_latest(self)
@@ -28,8 +28,8 @@ class Metrics(NamedTuple):
             ("history_seconds", "Stream time learned from", health.history_s),
             ("waiting_posts", "Posts that await their commit", health.waiting_posts),
             ("active_events", "Events that are active", health.active_events),
-            ("located_posts_total", "Stored posts that have a position", self.tally.located),
-            ("commits_total", "Batches committed", self.tally.commits),
+            ("located_posts_total", "Stored posts that have a position", self.throughput.located),
+            ("commits_total", "Batches committed", self.throughput.commits),
         ):
             yield _family(name, meaning, [], [([], value)])
         outcomes = ("accepted", "duplicates", "rejected", "outside_area")

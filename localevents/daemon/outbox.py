@@ -18,7 +18,7 @@ ROWS_AT_ONCE = 100
 class Outbox:
     def __init__(self, intake: Intake, sources: Mapping[str, SourceState]) -> None:
         self._intake, self._sources = intake, sources
-        self._writer, self._reader = intake.log.writer, intake.log.reader()
+        self._writer, self._reader = intake.pipeline.writer, intake.pipeline.reader()
 
     async def pending(self, sink: str, *, wait: bool) -> Sequence[tuple[int, bytes]]:
         while True:

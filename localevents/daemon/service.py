@@ -1,4 +1,4 @@
-"""The whole daemon: log, broker, sinks, sources and HTTP API, started in that order and stopped in reverse."""
+"""The whole daemon: pipeline, broker, sinks, sources and HTTP API, started in that order and stopped in reverse."""
 
 import asyncio
 import logging
@@ -19,14 +19,14 @@ from localevents.daemon.http.guard import Guard, listen, local_url
 from localevents.daemon.intake import Intake
 from localevents.daemon.trends import publish_trending, widen_watches
 from localevents.daemon.upkeep import Upkeep
-from localevents.detect.rehearsal import rehearse
+from localevents.own_places.loading import load_gazetteer
+from localevents.pipeline.pipeline import Pipeline
+from localevents.pipeline.warmup import warm_up
 from localevents.records import UserError
 from localevents.sinks.broker import USUAL_PORT, embedded_broker
 from localevents.sinks.routing import Router
 from localevents.sinks.runner import run_sinks
-from localevents.sources.gazetteers.opening import open_gazetteer
 from localevents.sources.live.runner import run_sources
-from localevents.store.log import Log
 from localevents.store.remote import DaemonAddress
 
 CONNECT_S = 3  # how long start-up waits for the broker
@@ -66,12 +66,12 @@ async def running_daemon(config: Config, *, broker_port: int = USUAL_PORT) -> As
 
         start(run_sinks(config, monitor.outbox, monitor.sinks))
         parts.push_async_callback(_flush, intake, monitor)
-        start(Upkeep(intake.log, config.retention.days, time.time()).run(intake))
+        start(Upkeep(intake.pipeline, config.retention.days, time.time()).run(intake))
         start(systemd.feed_watchdog(intake))
         if config.topics.trending:
-            start(publish_trending(config, intake.log))
+            start(publish_trending(config, intake.pipeline))
         if any(watch.widen for watch in config.watches):
-            start(widen_watches(config, intake.log, router.subjects))
+            start(widen_watches(config, intake.pipeline, router.subjects))
         start(run_sources(config, intake, monitor.sources))
         await _until(lambda: stop.is_set() or _has_tried_broker(monitor), CONNECT_S)
         if stop.is_set():
@@ -88,18 +88,18 @@ async def running_daemon(config: Config, *, broker_port: int = USUAL_PORT) -> As
 
 @asynccontextmanager
 async def _open_intake(config: Config, path: Path, router: Router) -> AsyncIterator[Intake]:
-    def open_log() -> Log:
-        gazetteer = open_gazetteer(config.gazetteer)
-        log = Log(path, config.detection, gazetteer, route=router.route)
-        rehearse(gazetteer)
-        return log
+    def open_pipeline() -> Pipeline:
+        gazetteer = load_gazetteer(config.gazetteer)
+        pipeline = Pipeline(path, config.detection, gazetteer, route=router.route)
+        warm_up(gazetteer)
+        return pipeline
 
-    intake = Intake(await asyncio.to_thread(open_log), config.detection.area)
+    intake = Intake(await asyncio.to_thread(open_pipeline), config.detection.area)
     try:
         yield intake
     finally:
         await intake.drain()
-        await intake.with_log(Log.close)
+        await intake.with_pipeline(Pipeline.close)
 
 
 async def _cancel(task: asyncio.Task[None]) -> None:

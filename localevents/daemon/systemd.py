@@ -22,6 +22,6 @@ async def feed_watchdog(intake: Intake) -> None:
         await asyncio.Event().wait()
         return
     while True:
-        await intake.with_log(lambda log: log.writer.wait())
-        notify("WATCHDOG=1", f"STATUS={intake.blocked or f'{intake.tally.accepted:,} posts taken'}")
+        await intake.with_pipeline(lambda pipeline: pipeline.writer.wait())
+        notify("WATCHDOG=1", f"STATUS={intake.blocked or f'{intake.throughput.accepted:,} posts taken'}")
         await asyncio.sleep(int(period_us) / 4e6)

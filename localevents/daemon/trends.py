@@ -13,8 +13,8 @@ import aiomqtt
 import msgspec
 
 from localevents.config import Config
-from localevents.sources.gazetteers.opening import open_gazetteer
-from localevents.store.log import Log
+from localevents.own_places.loading import load_gazetteer
+from localevents.pipeline.pipeline import Pipeline
 
 if TYPE_CHECKING:
     from localevents.topics.subjects import Subject
@@ -28,14 +28,14 @@ ANSWER_S = 10
 logger = logging.getLogger(__name__)
 
 
-async def publish_trending(config: Config, log: Log) -> None:
+async def publish_trending(config: Config, pipeline: Pipeline) -> None:
     """The list is not retained, so that nothing of an erased post stays on the broker."""
-    gazetteer = await asyncio.to_thread(open_gazetteer, config.gazetteer)
+    gazetteer = await asyncio.to_thread(load_gazetteer, config.gazetteer)
 
     def find() -> bytes:
-        from localevents.store.trending import trending
+        from localevents.topics.stored.trending import trending
 
-        topics = map(msgspec.structs.asdict, trending(log.reader(), gazetteer))
+        topics = map(msgspec.structs.asdict, trending(pipeline.reader(), gazetteer))
         return msgspec.json.encode([{name: topic[name] for name in topic if name != "post_ids"} for topic in topics])
 
     async def publish() -> None:
@@ -43,33 +43,35 @@ async def publish_trending(config: Config, log: Log) -> None:
         async with aiomqtt.Client(**config.mqtt.client_options(), timeout=ANSWER_S) as client:
             await client.publish(f"{config.mqtt.prefix}/trending", payload, qos=1)
 
-    await _as_posts_change(log, publish, "publish trending topics")
+    await _as_posts_change(pipeline, publish, "publish trending topics")
 
 
-async def widen_watches(config: Config, log: Log, subjects: "MutableMapping[str, Subject | None]") -> None:
+async def widen_watches(config: Config, pipeline: Pipeline, subjects: "MutableMapping[str, Subject | None]") -> None:
     """Keeps `subjects` up to date, by the name of the watch."""
 
     def learn() -> None:
-        from localevents.store.subjects import stored_subject
+        from localevents.topics.stored.subjects import stored_subject
 
         for watch in config.watches:
             if watch.widen:
-                old, new = subjects.get(watch.name), stored_subject(log.reader(), watch.words)
+                old, new = subjects.get(watch.name), stored_subject(pipeline.reader(), watch.words)
                 subjects[watch.name] = new
                 if new and set(new.words) - set(old.words if old else ()):
                     logger.info("The watch %r now also looks for: %s", watch.name, ", ".join(new.words))
 
-    await _as_posts_change(log, lambda: asyncio.to_thread(learn), "widen the watches")
+    await _as_posts_change(pipeline, lambda: asyncio.to_thread(learn), "widen the watches")
 
 
-async def _as_posts_change(log: Log, work: Callable[[], Awaitable[None]], purpose: str) -> None:
+async def _as_posts_change(pipeline: Pipeline, work: Callable[[], Awaitable[None]], purpose: str) -> None:
     """Asks the database, since the log's own count runs ahead of what is committed and misses erasures."""
     done = [{"posts": 0, "last": None}]
     while True:
         await asyncio.sleep(POLL_S)
         began = time.monotonic()
         try:
-            now = await asyncio.to_thread(log.reader().query, "SELECT count(*) AS posts, max(seq) AS last FROM posts")
+            now = await asyncio.to_thread(
+                pipeline.reader().query, "SELECT count(*) AS posts, max(seq) AS last FROM posts"
+            )
             if now.to_pylist() == done:
                 continue
             await work()

@@ -29,9 +29,9 @@ WIDE_HAPPENING = 0.28  # beyond a few streets, only posts that sound like a happ
 OVERDISPERSION = 1.3  # real counts vary more than Poisson ones
 LEAST_VOICES = 1.15  # by weight, among at least three people
 
-# A flood of posts would otherwise be clustered once for each.
+# A surge of posts would otherwise be clustered once for each.
 CROWD, CROWD_S, CROWD_STEP = 16, 300.0, 16
-FLOOD_STEP, FLOOD_LOOKBACK, FLOOD_HAPPENING = 64, 192, 0.5
+SURGE_STEP, SURGE_LOOKBACK, SURGE_HAPPENING = 64, 192, 0.5
 
 CANDIDATE = np.dtype(
     [
@@ -70,7 +70,7 @@ def find_candidates(window: Window, start: int, end: int, search: Search) -> int
         chain_to_cells(window.posts, number, search.heads)
         if not (post["happening"] >= WIDE_HAPPENING or post["flags"] & (FRESH | HAS_HASHTAG)):
             continue
-        if number % FLOOD_STEP and _is_one_of_a_flood(window.posts, post, number):
+        if number % SURGE_STEP and _is_one_of_a_surge(window.posts, post, number):
             continue
         for by in range(3):
             candidate = search.found[count]
@@ -91,16 +91,16 @@ def _is_passed_over(candidate: Any) -> bool:
 
 
 @helper
-def _is_one_of_a_flood(posts: np.ndarray, post: Any, number: int) -> bool:
+def _is_one_of_a_surge(posts: np.ndarray, post: Any, number: int) -> bool:
     """Whether a crowd in this city has just told of the same kind of happening. Other kinds are still all tested."""
     alike = 0
-    for _ in range(FLOOD_LOOKBACK if post["happening"] >= WIDE_HAPPENING and post["scale"] <= CITY else 0):
+    for _ in range(SURGE_LOOKBACK if post["happening"] >= WIDE_HAPPENING and post["scale"] <= CITY else 0):
         number -= post_at(posts, number)["earlier_voice"][CITY]
         other = post_at(posts, number)
         if number < post["floor"] or post["clock"] - other["clock"] > CROWD_S:
             return False
         near = other["cell"][CITY] == post["cell"][CITY]
-        alike += near and other["category"] == post["category"] and other["happening"] >= FLOOD_HAPPENING
+        alike += near and other["category"] == post["category"] and other["happening"] >= SURGE_HAPPENING
         if alike == CROWD:
             return True
     return False

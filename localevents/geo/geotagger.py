@@ -10,6 +10,7 @@ from localevents.columns import hash_strings
 from localevents.compiled import helper, kernel
 from localevents.geo.choice import REPORT, is_elsewhere, is_local, is_named, subject
 from localevents.geo.gazetteer import Gazetteer
+from localevents.geo.learned_places import MOST_SPOTS, SPOT_NAME, best_spot, note_spots, spot_names
 from localevents.geo.lexicon import shipped_lexicon
 from localevents.geo.memory import Memory, count_tagged, empty_memory, holds, note_position, slot
 from localevents.geo.mentions import CHECKED_IN, CHOSEN, NOT_WORDS, find_mentions
@@ -27,7 +28,6 @@ from localevents.geo.resolver import (
     resolve,
     widest_reading,
 )
-from localevents.geo.spots import MOST_SPOTS, SPOT_NAME, best_spot, note_spots, spot_names
 from localevents.records import ORIGINS
 from localevents.settings import Area
 from localevents.text.reading import Reading, read

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from localevents.columns import hash_strings, mix
+from localevents.columns import hash_strings, mix, post_times
 from localevents.compiled import kernel
 from localevents.store.database import Connection, query_with
 
@@ -27,21 +27,22 @@ def within_source(rows: pa.Table | pa.RecordBatch, column: str) -> np.ndarray:
     return _mix(hash_strings(rows["source"]), hash_strings(rows[column]))
 
 
-def post_times(posts: pa.Table) -> np.ndarray:
-    return posts["time"].to_numpy().view(np.int64)
-
-
 class SeenPosts:
     """Holds the key of every post later than `floor`, and asks the database about the others.
 
     The floor rises by forgetting the earlier half, so a few posts dated far ahead cannot drag it along.
     """
 
-    def __init__(self, settled: Callable[[], Connection], slots: int = SLOTS) -> None:
-        """`settled` returns a connection once everything appended so far is committed."""
-        self._settled, self._least_slots = settled, slots
-        wanted = min(LOADED_AT_START, slots // 4)
-        connection = settled()
+    def __init__(self, settled: Callable[[], Connection] | None, slots: int = SLOTS) -> None:
+        """`settled` returns a connection once everything appended so far is committed. None if nothing is stored."""
+        self._settled, self._least_slots, self._floor = settled, slots, BEFORE_ALL
+        if settled:
+            self._load_latest(settled())
+        else:
+            self._refill(np.zeros(0, np.uint64), np.zeros(0, np.int64), 0)
+
+    def _load_latest(self, connection: Connection) -> None:
+        wanted = min(LOADED_AT_START, self._least_slots // 4)
         latest = connection.sql(f"SELECT source, id, time FROM posts ORDER BY time DESC LIMIT {wanted}")
         posts = latest.to_arrow_table()
         self._floor = int(post_times(posts).min()) if len(posts) == wanted else BEFORE_ALL
@@ -57,21 +58,9 @@ class SeenPosts:
         keys, times, new = post_keys(posts), post_times(posts).copy(), np.zeros(len(posts), bool)
         self._count += _look_up(self._keys, self._times, keys, times, remember, new)
         doubtful = np.flatnonzero(new & (times <= self._floor))
-        if len(doubtful):
-            new[doubtful] = ~np.isin(keys[doubtful], self._stored_keys(times[doubtful]))
+        if len(doubtful) and self._settled:
+            new[doubtful] = ~np.isin(keys[doubtful], _stored_keys(self._settled(), times[doubtful]))
         return new
-
-    def _stored_keys(self, times: np.ndarray) -> np.ndarray:
-        asked = pa.table({"time": pa.array(times, pa.timestamp("us", "UTC"))})
-        span = " AND ".join(f"make_timestamptz({int(end)}::BIGINT)" for end in (times.min(), times.max()))
-        stored = query_with(
-            self._settled(),
-            asked,
-            f"""SELECT source, id, time, key FROM (
-                SELECT source, id, time FROM posts UNION ALL BY NAME SELECT key, time FROM erased
-            ) SEMI JOIN given USING (time) WHERE time BETWEEN {span}""",
-        )
-        return np.concatenate([post_keys(stored), stored["key"].drop_null().to_numpy()])
 
     def _forget_earlier_half(self, room: int) -> None:
         used = np.flatnonzero(self._keys)
@@ -86,6 +75,19 @@ class SeenPosts:
         slots = max(self._least_slots, 1 << (2 * (len(keys) + room)).bit_length())
         self._keys, self._times = np.zeros(slots, np.uint64), np.zeros(slots, np.int64)
         self._count = _look_up(self._keys, self._times, keys, times, True, np.zeros(len(keys), bool))
+
+
+def _stored_keys(connection: Connection, times: np.ndarray) -> np.ndarray:
+    asked = pa.table({"time": pa.array(times, pa.timestamp("us", "UTC"))})
+    span = " AND ".join(f"make_timestamptz({int(end)}::BIGINT)" for end in (times.min(), times.max()))
+    stored = query_with(
+        connection,
+        asked,
+        f"""SELECT source, id, time, key FROM (
+            SELECT source, id, time FROM posts UNION ALL BY NAME SELECT key, time FROM erased
+        ) SEMI JOIN given USING (time) WHERE time BETWEEN {span}""",
+    )
+    return np.concatenate([post_keys(stored), stored["key"].drop_null().to_numpy()])
 
 
 @kernel

@@ -1,7 +1,5 @@
 """One way to query a database, whether or not a daemon holds it."""
 
-import os
-import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -10,12 +8,9 @@ from typing import Any
 
 import pyarrow as pa
 
-from localevents.store.database import InUse, open_for_reading, open_for_writing
+from localevents.store.database import open_for_reading, open_for_writing
 from localevents.store.sandbox import Params, select
 from localevents.store.verdicts import Judgement, Verdict, record_judgement
-
-TOKEN_VARIABLE = "LOCALEVENTS_TOKEN"
-WAIT_S = 3  # for a daemon that is starting or stopping
 
 
 class Reader(ABC):
@@ -65,24 +60,3 @@ class FileReader(Reader):
     def _judge(self, event_id: str, judgement: Judgement) -> None:
         with open_for_writing(self.path) as connection:
             record_judgement(connection, event_id, judgement)
-
-
-def connect(db: Path | None, url: str | None = None) -> Reader:
-    """Reaches the daemon at `url` if one is given; otherwise the file, or the daemon that holds it."""
-    from localevents.store.remote import DaemonAddress, DaemonReader
-
-    if url or db is None:
-        assert url, "either a database or a URL is needed"
-        return DaemonReader(DaemonAddress(url, os.environ.get(TOKEN_VARIABLE)))
-    deadline = time.monotonic() + WAIT_S
-    while True:
-        try:
-            open_for_reading(db).close()
-        except InUse:
-            if address := DaemonAddress.find(db):
-                return DaemonReader(address)
-            if time.monotonic() > deadline:
-                raise
-            time.sleep(0.1)
-        else:
-            return FileReader(db)

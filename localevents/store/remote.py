@@ -13,10 +13,11 @@ import pyarrow as pa
 
 from localevents.records import UserError
 from localevents.store.database import Unavailable, beside
-from localevents.store.reader import TOKEN_VARIABLE, Reader
+from localevents.store.reader import Reader
 from localevents.store.sandbox import Params
 from localevents.store.verdicts import Judgement
 
+TOKEN_VARIABLE = "LOCALEVENTS_TOKEN"
 ARROW = "application/vnd.apache.arrow.stream"
 MSGPACK = "application/msgpack"  # unlike JSON, it keeps a parameter that is a time a time
 TIMEOUT_S = 90

@@ -3,7 +3,6 @@
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from localevents.detect.window import POSTS
 from localevents.records import Event
 from localevents.store.amendments import break_lineage
 from localevents.store.database import Connection
@@ -27,12 +26,12 @@ def any_expired(connection: Connection, cutoff: Cutoff) -> bool:
     return bool(connection.execute(f"SELECT 1 FROM posts WHERE {_EXPIRED} LIMIT 1", cutoff._asdict()).fetchall())
 
 
-def expired_in_engine(connection: Connection, cutoff: Cutoff) -> list[int]:
+def expired_in_engine(connection: Connection, cutoff: Cutoff, window_posts: int) -> list[int]:
     """The expired posts whose text the engine may still hold, in its window or in an open event."""
     rows = connection.execute(
         f"""SELECT seq FROM posts WHERE {_EXPIRED} AND origin IS NOT NULL AND (
             seq >= (SELECT min(seq) FROM (
-                SELECT seq FROM posts WHERE origin IS NOT NULL AND detect ORDER BY seq DESC LIMIT {POSTS}))
+                SELECT seq FROM posts WHERE origin IS NOT NULL AND detect ORDER BY seq DESC LIMIT {window_posts}))
             OR seq IN (SELECT seq FROM event_posts JOIN events ON id = event_id WHERE status = 'active'))""",
         cutoff._asdict(),
     )

@@ -14,17 +14,17 @@ import msgspec
 import numpy as np
 import pyarrow as pa
 
+from localevents.columns import post_times
 from localevents.config import Config
 from localevents.config.schema import Http
 from localevents.daemon.service import Daemon, running_daemon
+from localevents.pipeline.pipeline import Pipeline
 from localevents.records import to_micros
 from localevents.settings import Area, DetectionSettings
 from localevents.simulation.city import LEEDS
 from localevents.simulation.demo import demo_city
-from localevents.store.dedupe import post_times
-from localevents.store.log import Log
-from localevents.store.reader import connect
-from localevents.store.trending import trending
+from localevents.store.connecting import connect
+from localevents.topics.stored.trending import trending
 from localevents.ui.app import LocalEvents
 from localevents.ui.data.ground import gazetteer
 from localevents.ui.data.link import Link
@@ -75,9 +75,9 @@ async def running_demo(say: Callable[[str], object]) -> AsyncIterator[Demo]:
         posts = demo_city(OPENS_AT).posts
         opening = int(np.searchsorted(post_times(posts), to_micros(OPENS_AT)))
         say(f"Learning the rhythm of a simulated {LEEDS.name} from {opening:,} earlier posts…")
-        with Log(database, SETTINGS, gazetteer(None)) as log:
-            log.append(posts[:opening]).result()
-            trending(log.reader(), gazetteer(None))  # so that its kernels, too, are compiled before the UI opens
+        with Pipeline(database, SETTINGS, gazetteer(None)) as pipeline:
+            pipeline.append(posts[:opening]).result()
+            trending(pipeline.reader(), gazetteer(None))  # so that its kernels, too, are compiled before the UI opens
         config = Config(database=database, http=Http(address="127.0.0.1:0"), detection=SETTINGS)
         async with running_daemon(config, broker_port=0) as daemon:
             yield Demo(daemon, database, posts[opening:])

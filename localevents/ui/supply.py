@@ -141,7 +141,7 @@ class Supply:
         return int(now.timestamp() // TOPICS_STEP_S) if now and self._panes.trending.display else None
 
     def _read_topics(self, reader: Reader, _: int) -> list[Topic]:
-        from localevents.store.trending import trending  # slow to import, so on the worker's thread
+        from localevents.topics.stored.trending import trending  # slow to import, so on the worker's thread
 
         return trending(reader, ground.gazetteer(self._gazetteer), self._panes.playhead.at)
 

@@ -8,7 +8,7 @@ Use a database into which a million posts have been replayed.
 import argparse
 from pathlib import Path
 
-from localevents.store.reader import connect
+from localevents.store.connecting import connect
 from scripts.benchmarks.processes import PROGRAM, cost_of
 
 FORMATS = ("jsonl", "csv", "geojson", "parquet", "table")

@@ -27,10 +27,10 @@ import psutil
 import pyarrow as pa
 
 from localevents.geo.gazetteer import Gazetteer
+from localevents.pipeline.pipeline import Pipeline
 from localevents.records import Revision
 from localevents.settings import DetectionSettings
 from localevents.simulation.city import MONDAY, simulate
-from localevents.store.log import Log
 from scripts.benchmarks.daemon.rig import PROGRAM, Client, Daemon, report
 from tests.ui.desk import revision, store
 
@@ -104,9 +104,9 @@ class Terminal:
 
 def fill(db: Path, posts: pa.Table, events: int) -> None:
     """The engine's own events, and planted ones that ended before those began."""
-    with Log(db, DetectionSettings(), Gazetteer.shipped()) as log:
+    with Pipeline(db, DetectionSettings(), Gazetteer.shipped()) as pipeline:
         for start in range(0, len(posts), 50_000):
-            log.append(posts[start : start + 50_000]).result()
+            pipeline.append(posts[start : start + 50_000]).result()
     rng = np.random.default_rng(0)
 
     def planted(number: int) -> Revision:

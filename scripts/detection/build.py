@@ -14,16 +14,16 @@ from typing import Any
 
 import numpy as np
 
-from localevents.detect.evaluation import Verdict, measures
 from localevents.detect.features import NAMES
-from localevents.detect.lessons import Lessons, joined
 from localevents.geo.gazetteer import Gazetteer
 from localevents.shipped import FOLDER
 from localevents.text.reading import KINDS
+from localevents.training.evaluation import Outcome, measures
+from localevents.training.examples import TrainingSet, joined
 from scripts.detection.fitting import fit
 from scripts.detection.streams import (
     Stream,
-    lessons_of,
+    examples_of,
     real_streams,
     simulated_streams,
     trial,
@@ -44,35 +44,39 @@ SHOWN = ("f1", "precision", "recall", "median_delay_min", "category_accuracy", "
 
 
 def held_out(
-    real: list[Stream], lessons: list[tuple[str, Lessons]], gazetteer: Gazetteer, blind_to: Sequence[str] = ()
+    real: list[Stream], examples: list[tuple[str, TrainingSet]], gazetteer: Gazetteer, blind_to: Sequence[str] = ()
 ) -> dict[str, dict]:
     seen = np.array([not name.startswith(tuple(blind_to)) for name in NAMES], np.float32)
     figures = {}
     for family in dict.fromkeys(stream.family for stream in real):
-        others = joined([part for its_family, part in lessons if its_family != family])
+        others = joined([part for its_family, part in examples if its_family != family])
         model = fit(others._replace(features=others.features * seen))
         model = model._replace(hidden=model.hidden * seen[:, None])
         figures |= {each.name: measures(trial(each, model, gazetteer)) for each in real if each.family == family}
     return figures
 
 
-def held_out_by_days(real: list[Stream], lessons: list[tuple[str, Lessons]], gazetteer: Gazetteer) -> dict[str, dict]:
-    verdicts: dict[str, list[Verdict]] = {stream.name: [] for stream in real}
+def held_out_by_days(
+    real: list[Stream], examples: list[tuple[str, TrainingSet]], gazetteer: Gazetteer
+) -> dict[str, dict]:
+    outcomes: dict[str, list[Outcome]] = {stream.name: [] for stream in real}
     for fold in range(FOLDS):
-        model = fit(joined([part.only((fold_of(part.time) != fold) | (name == "simulated")) for name, part in lessons]))
+        model = fit(
+            joined([part.only((fold_of(part.time) != fold) | (name == "simulated")) for name, part in examples])
+        )
         for stream in real:
-            verdicts[stream.name] += [each for each in trial(stream, model, gazetteer) if fold_of(when(each)) == fold]
-    return {name: measures(its) for name, its in verdicts.items()}
+            outcomes[stream.name] += [each for each in trial(stream, model, gazetteer) if fold_of(when(each)) == fold]
+    return {name: measures(its) for name, its in outcomes.items()}
 
 
 def fold_of(seconds: Any) -> Any:
     return (seconds - DAY_BEGINS_S) // 86400 % FOLDS
 
 
-def when(verdict: Verdict) -> float:
+def when(outcome: Outcome) -> float:
     """A known event belongs to the day that it began on, whenever it is found."""
-    began = verdict.known.third_author_at if verdict.outcome in ("true", "missed") else None
-    return (began or verdict.alert.first.detected_at).timestamp()
+    began = outcome.known.third_author_at if outcome.result in ("true", "missed") else None
+    return (began or outcome.alert.first.detected_at).timestamp()
 
 
 def show(figures: dict[str, dict]) -> None:
@@ -90,16 +94,16 @@ def main() -> None:
     gazetteer, real = Gazetteer.shipped(), real_streams(arguments.data)
     streams = [*real, *(varied for stream in real for varied in variations(stream)), *simulated_streams()]
     streams += [mixed for stream in real for mixed in with_labelled_clusters(arguments.data, stream)]
-    lessons = [(stream.family, lessons_of(stream, gazetteer)) for stream in streams]
+    examples = [(stream.family, examples_of(stream, gazetteer)) for stream in streams]
     if arguments.held_out:
-        show(held_out(real, lessons, gazetteer))
+        show(held_out(real, examples, gazetteer))
         print("With days held out:")
-        show(held_out_by_days(real, lessons, gazetteer))
+        show(held_out_by_days(real, examples, gazetteer))
     for signal, names in SIGNALS.items() if arguments.ablate else ():
-        scores = held_out(real, lessons, gazetteer, names)
+        scores = held_out(real, examples, gazetteer, names)
         print(f"without {signal}", *(f"{name} {row['f1']:.2f}" for name, row in scores.items()), sep=" | ", flush=True)
     if not (arguments.held_out or arguments.ablate):
-        model = fit(joined([part for _, part in lessons]))
+        model = fit(joined([part for _, part in examples]))
         np.savez(FOLDER / "classifier.npz", **model.arrays())
         print("On the streams that it was fitted on:")
         show({stream.name: measures(trial(stream, model, gazetteer)) for stream in real})

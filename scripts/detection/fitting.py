@@ -13,7 +13,7 @@ from sklearn.neural_network import MLPClassifier
 
 from localevents.detect.classifier import DEPTH, Classifier
 from localevents.detect.features import NAMES
-from localevents.detect.lessons import Lessons
+from localevents.training.examples import TrainingSet
 
 EARLY_SHARE = 0.3
 EVENT_WORTH = 1.15
@@ -32,11 +32,11 @@ FALLING = """broadcast advert automated figurative routine chatter copies regula
 too_wide"""
 
 
-def fit(lessons: Lessons) -> Classifier:
+def fit(examples: TrainingSet) -> Classifier:
     """The mean of several fits, since which candidates one fit comes to rely on is partly chance."""
-    lessons, rng = lessons.only(lessons.worth > 0), np.random.default_rng(0)
+    examples, rng = examples.only(examples.worth > 0), np.random.default_rng(0)
     splits, limits, leaves, hidden, hidden_bias, output, output_bias = zip(
-        *(_fit_once(lessons, rng) for _ in range(FITS)), strict=True
+        *(_fit_once(examples, rng) for _ in range(FITS)), strict=True
     )
     trees = np.vstack(splits), np.vstack(limits), np.vstack(leaves) / FITS
     return Classifier(
@@ -44,22 +44,22 @@ def fit(lessons: Lessons) -> Classifier:
     )
 
 
-def _fit_once(lessons: Lessons, rng: np.random.Generator) -> Classifier:
-    scores = np.zeros(len(lessons.group))
+def _fit_once(examples: TrainingSet, rng: np.random.Generator) -> Classifier:
+    scores = np.zeros(len(examples.group))
     for left in range(ROUNDS - 1, -1, -1):
-        weights = _weights(lessons, scores, first=not scores.any())
+        weights = _weights(examples, scores, first=not scores.any())
         # Most candidates are plainly nothing. A sample of those, weighted up, teaches as much.
-        chance = np.minimum(1, weights * np.where(lessons.is_event, 20, 1) * np.maximum(_need(scores), 0.02))
+        chance = np.minimum(1, weights * np.where(examples.is_event, 20, 1) * np.maximum(_need(scores), 0.02))
         chance = np.minimum(1, chance * max(1, SAMPLE / chance.sum()))
         seed = int(rng.integers(1 << 30))
         kept = rng.random(len(chance)) < chance
-        examples = lessons.features[kept], lessons.is_event[kept], weights[kept] / chance[kept]
+        examples = examples.features[kept], examples.is_event[kept], weights[kept] / chance[kept]
         splits, limits, leaves, base = _fit_trees(*examples, TREES // 2 if left else TREES, seed)
         hidden, hidden_bias, output, output_bias = _fit_networks(*examples, 1 if left else 2, seed)
         output_bias = TREES_SHARE * base + (1 - TREES_SHARE) * output_bias
         floats = limits, TREES_SHARE * leaves, hidden, hidden_bias, (1 - TREES_SHARE) * output, output_bias
         model = Classifier(splits, *(np.ascontiguousarray(array, np.float32) for array in floats))
-        scores = model.log_odds(lessons.features)
+        scores = model.log_odds(examples.features)
     return model
 
 
@@ -67,8 +67,8 @@ def _need(scores: np.ndarray) -> np.ndarray:
     return np.minimum(1, 20 * np.exp(np.minimum(scores, 0))) if scores.any() else np.full(len(scores), 0.1)
 
 
-def _weights(lessons: Lessons, scores: np.ndarray, first: bool) -> np.ndarray:
-    group = np.unique(lessons.group, return_inverse=True)[1]
+def _weights(examples: TrainingSet, scores: np.ndarray, first: bool) -> np.ndarray:
+    group = np.unique(examples.group, return_inverse=True)[1]
     order = np.argsort(group, kind="stable")
     rank = np.empty(len(group))
     rank[order] = np.arange(len(group)) - np.searchsorted(group[order], group[order])
@@ -78,7 +78,7 @@ def _weights(lessons: Lessons, scores: np.ndarray, first: bool) -> np.ndarray:
 
     best, early = shares(np.exp(scores)), shares(1 / (rank + 2) ** 2)
     share = 1.0 if first else EARLY_SHARE
-    return lessons.worth * np.where(lessons.is_event, EVENT_WORTH * (share * early + (1 - share) * best), best)
+    return examples.worth * np.where(examples.is_event, EVENT_WORTH * (share * early + (1 - share) * best), best)
 
 
 def _fit_trees(

@@ -11,20 +11,21 @@ import numpy as np
 import pyarrow as pa
 from msgspec.structs import replace
 
-from localevents.columns import numbered, post_table
+from localevents.classify.reading import read_clusters
+from localevents.columns import post_table
 from localevents.detect.annotation import Annotator
 from localevents.detect.classifier import Classifier
 from localevents.detect.engine import Engine
-from localevents.detect.evaluation import Known, Verdict, alerts_from, judge
-from localevents.detect.lessons import Lessons, lessons_from_stream
 from localevents.geo.gazetteer import Gazetteer
+from localevents.pipeline.gate import Gate
 from localevents.records import Post
 from localevents.settings import DetectionSettings
 from localevents.simulation.city import simulate
 from localevents.simulation.planting import plant
-from localevents.sources.clusters import read_clusters
 from localevents.sources.formats.native import parse_body
-from localevents.sources.truth import read_truth
+from localevents.training.evaluation import Known, Outcome, alerts_from, judge
+from localevents.training.examples import TrainingSet, training_set_from
+from localevents.training.truth import read_truth
 
 SHARE_TEXT = {"city-a": "new-jersey-sandy", "untagged-a": "new-jersey-sandy"}
 CLUSTER_PARTS = 3
@@ -97,14 +98,14 @@ def simulated_streams() -> Iterator[Stream]:
             yield Stream("simulated", "simulated", made.posts, msgspec.convert(made.truth, list[Known]), 0.15)
 
 
-def lessons_of(stream: Stream, gazetteer: Gazetteer) -> Lessons:
-    lessons = lessons_from_stream(Annotator(gazetteer, None), stream.posts, stream.truth)
-    return lessons._replace(worth=lessons.worth * stream.weight)
+def examples_of(stream: Stream, gazetteer: Gazetteer) -> TrainingSet:
+    examples = training_set_from(Annotator(gazetteer, None), Gate().admit(stream.posts).posts, stream.truth)
+    return examples._replace(worth=examples.worth * stream.weight)
 
 
-def trial(stream: Stream, classifier: Classifier, gazetteer: Gazetteer, sensitivity: float = 0.5) -> list[Verdict]:
+def trial(stream: Stream, classifier: Classifier, gazetteer: Gazetteer, sensitivity: float = 0.5) -> list[Outcome]:
     with tempfile.NamedTemporaryFile(suffix=".npz") as file:
         np.savez(file.name, **classifier.arrays())
         engine = Engine(DetectionSettings(classifier=file.name, sensitivity=sensitivity), gazetteer)
-    revisions = engine.feed(numbered(stream.posts)).revisions
-    return judge(alerts_from(revisions, stream.posts["id"].to_pylist()), stream.truth)
+    posts = Gate().admit(stream.posts).posts
+    return judge(alerts_from(engine.feed(posts).revisions, posts), stream.truth)

@@ -17,7 +17,7 @@ from localevents.columns import POST_SCHEMA
 from localevents.geo.additions import with_additions
 from localevents.geo.distance import metres
 from localevents.geo.gazetteer import Gazetteer
-from localevents.sources.gazetteers.importer import import_places
+from localevents.own_places.importer import import_places
 
 SAMPLE = 300
 

@@ -20,13 +20,13 @@ import numpy as np
 import pyarrow as pa
 
 from localevents import Detector
-from localevents.detect.evaluation import Known, alerts_from, judge, measures
 from localevents.geo.distance import metres
 from localevents.geo.gazetteer import Gazetteer
 from localevents.geo.geotagger import NO_ORIGIN, TEXT, Geotagger, Positions
 from localevents.records import ORIGINS
 from localevents.sources.formats.native import parse_body
 from localevents.text.reading import read
+from localevents.training.evaluation import Known, alerts_from, judge, measures
 
 HALVES = 5
 

@@ -16,10 +16,10 @@ import numpy as np
 import pyarrow as pa
 from sklearn.metrics import precision_recall_fscore_support
 
-from localevents.detect.clusters.features import NAMES, Description, describe
-from localevents.detect.clusters.model import ClusterModel, regress
+from localevents.classify.features import NAMES, Description, describe
+from localevents.classify.model import ClusterModel, regress
+from localevents.classify.reading import read_labelled_clusters
 from localevents.shipped import FOLDER
-from localevents.sources.clusters import read_labelled_clusters
 from localevents.sources.formats.checks import FIELDS, check_columns
 from localevents.sources.formats.times import TimeReader
 from localevents.text.reading import KINDS

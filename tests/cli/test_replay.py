@@ -7,11 +7,11 @@ import time
 import pytest
 
 from localevents.columns import POST_SCHEMA
+from localevents.pipeline.pipeline import Pipeline
 from localevents.records import UserError
 from localevents.simulation.city import simulate
 from localevents.store import queries
-from localevents.store.log import Log
-from localevents.store.reader import connect
+from localevents.store.connecting import connect
 from tests import forms
 from tests.commands import run
 
@@ -80,15 +80,15 @@ def test_older_posts_are_refused_and_change_nothing(tmp_path, stream):
 
 
 def test_an_interrupted_replay_ends_with_the_same_result(tmp_path, stream, expected, monkeypatch):
-    append = Log.append
+    append = Pipeline.append
 
-    def interrupted(log, posts, **options):
-        if log.last_seq >= 400:
+    def interrupted(pipeline, posts, **options):
+        if pipeline.last_seq >= 400:
             raise KeyboardInterrupt
-        return append(log, posts, **options)
+        return append(pipeline, posts, **options)
 
     with monkeypatch.context() as patch:
-        patch.setattr(Log, "append", interrupted)
+        patch.setattr(Pipeline, "append", interrupted)
         result = replay(tmp_path, forms.lines(stream), "--batch-size", 200)
     assert result.exit_code == 130 and "Run the same command again" in result.stderr
     assert "Duplicate  400\n" in replay(tmp_path, forms.lines(stream)).stderr
@@ -99,9 +99,9 @@ def test_a_killed_replay_in_another_time_zone_ends_with_the_same_result(tmp_path
     content = forms.lines(post | {"time": post["time"].removesuffix("Z")} for post in stream)
     (tmp_path / "posts").write_bytes(content)
     command = [sys.executable, "-m", "localevents", "replay", tmp_path / "posts", "--db", tmp_path / "db"]
-    log = tmp_path / "db.wal"
+    pipeline = tmp_path / "db.wal"
     with subprocess.Popen([*command, "--batch-size", "1"], env=os.environ | {"TZ": "Australia/Sydney"}) as process:
-        while process.poll() is None and not (log.exists() and log.stat().st_size > 30_000):
+        while process.poll() is None and not (pipeline.exists() and pipeline.stat().st_size > 30_000):
             time.sleep(0.01)
         process.kill()
     assert process.returncode == -signal.SIGKILL

@@ -13,8 +13,8 @@ import pytest
 from typer.testing import CliRunner
 
 from localevents.cli.app import app
+from localevents.store.connecting import connect
 from localevents.store.database import beside
-from localevents.store.reader import connect
 from tests.daemon.clients import as_lines, send
 from tests.store.streams import city, first_alert, outcome
 

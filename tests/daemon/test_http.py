@@ -17,8 +17,8 @@ from localevents.daemon.http.guard import listen
 from localevents.records import UserError
 from localevents.sources.formats.native import parse_body
 from localevents.store import queries
+from localevents.store.connecting import connect
 from localevents.store.database import Unavailable, beside
-from localevents.store.reader import connect
 from tests.brokers import until
 from tests.daemon.clients import as_lines, get, send
 from tests.store.streams import NOON, city, first_alert, notes, outcome
@@ -56,7 +56,7 @@ async def test_requests_share_commits_and_each_hears_of_its_own_posts(start):
         answers = await asyncio.gather(*(send(client, notes(*range(n * 100, n * 100 + n), 9999)) for n in range(1, 41)))
         assert sorted(answer["duplicates"] for answer in answers) == [0] + [1] * 39
         assert [answer["accepted"] + answer["duplicates"] for answer in answers] == list(range(2, 42))
-        assert daemon.intake.tally.commits < 40
+        assert daemon.intake.throughput.commits < 40
 
 
 async def test_single_posts_that_are_parsed_together_get_their_own_results():
@@ -88,7 +88,7 @@ async def test_under_overload_it_answers_429_and_stores_nothing_of_that_request(
     monkeypatch.setattr(ingest, "MAX_HELD_BYTES", len(as_lines(notes(1))) + 10)
     async with start() as (daemon, client):
         release = threading.Event()
-        holding = asyncio.create_task(daemon.intake.with_log(lambda _: release.wait(60)))
+        holding = asyncio.create_task(daemon.intake.with_pipeline(lambda _: release.wait(60)))
         first = asyncio.create_task(send(client, notes(1)))
         await until(lambda: daemon.intake.waiting_posts)
         refused = await client.post("/posts", data=as_lines(notes(2)))

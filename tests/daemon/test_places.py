@@ -1,5 +1,5 @@
-from localevents.sources.gazetteers.importer import import_places
-from localevents.store.own_places import put
+from localevents.own_places.changes import put
+from localevents.own_places.importer import import_places
 from tests.daemon.clients import get
 
 

@@ -13,10 +13,10 @@ from localevents.records import Deletion, Post
 from localevents.settings import Area, DetectionSettings
 from localevents.sources.formats.parsed import Parsed
 from localevents.store import queries
-from localevents.store.reader import connect
+from localevents.store.connecting import connect
 from tests.brokers import publish, retained, subscriber, until
 from tests.daemon.clients import as_lines, eventually, get, port_of, send
-from tests.store.streams import NOON, city, column, first_alert, first_grown, notes, open_log, outcome
+from tests.store.streams import NOON, city, column, first_alert, first_grown, notes, open_pipeline, outcome
 
 
 async def test_http_gives_the_events_of_a_replay_and_alerts_outlast_a_broker_that_is_down(
@@ -90,7 +90,7 @@ async def test_a_failed_write_is_refused_clearly_and_intake_resumes_by_itself(st
         await send(client, city()[:1000])
         with monkeypatch.context() as patched:
             patched.setattr("localevents.store.batch.insert", fail)
-            patched.setattr(daemon.intake.log, "reopen", lambda: None)
+            patched.setattr(daemon.intake.pipeline, "reopen", lambda: None)
             refused = await client.post("/posts", data=as_lines(city()[1000:]))
             assert refused.status == 503 and "is full" in (await refused.json())["error"]
             assert (await get(client, "/health"))["status"] == "blocked"
@@ -101,33 +101,33 @@ async def test_a_failed_write_is_refused_clearly_and_intake_resumes_by_itself(st
 
 def test_a_live_stream_ticks_in_silence_and_history_does_not(path, unbroken):
     event, alerted_at = first_alert(unbroken)
-    with open_log(path) as log:
-        log.append(city()[:alerted_at]).result()
-        clock_s = log.clock / 1e6
-        history = Upkeep(log, None, time.time())
+    with open_pipeline(path) as pipeline:
+        pipeline.append(city()[:alerted_at]).result()
+        clock_s = pipeline.clock / 1e6
+        history = Upkeep(pipeline, None, time.time())
         assert not history.do_round(time.time() + 20_000)
-        assert log.clock / 1e6 == clock_s
-        live = Upkeep(log, None, clock_s + 60)
+        assert pipeline.clock / 1e6 == clock_s
+        live = Upkeep(pipeline, None, clock_s + 60)
         assert live.do_round(clock_s + 60 + 20_000)
-        assert log.clock / 1e6 == clock_s + 20_000
+        assert pipeline.clock / 1e6 == clock_s + 20_000
     assert queries.event(connect(path), event.id).status == "ended"
 
 
 def test_after_a_long_stop_a_live_stream_waits_for_its_backlog_and_then_moves_on(path):
     now = time.time()
-    with open_log(path) as log:
-        log.append(post_table([Post(id="1", time=datetime.fromtimestamp(int(now), UTC), text="hello")])).result()
-        restarted = Upkeep(log, None, now + 7200)
+    with open_pipeline(path) as pipeline:
+        pipeline.append(post_table([Post(id="1", time=datetime.fromtimestamp(int(now), UTC), text="hello")])).result()
+        restarted = Upkeep(pipeline, None, now + 7200)
         restarted.do_round(now + 7210)
-        assert log.clock == int(now) * 10**6
+        assert pipeline.clock == int(now) * 10**6
         restarted.do_round(int(now) + 7600)
-        assert log.clock == (int(now) + 7600) * 10**6
+        assert pipeline.clock == (int(now) + 7600) * 10**6
 
 
 def test_nothing_is_deleted_unless_a_period_is_set(path):
-    with open_log(path) as log:
-        log.append(city()).result()
-        Upkeep(log, None, time.time()).do_round(time.time())
-        assert column(log, "SELECT count(*) FROM posts") == [len(city())]
-        Upkeep(log, 1, time.time()).do_round(time.time())
-        assert 0 < column(log, "SELECT count(*) FROM posts")[0] < 0.7 * len(city())
+    with open_pipeline(path) as pipeline:
+        pipeline.append(city()).result()
+        Upkeep(pipeline, None, time.time()).do_round(time.time())
+        assert column(pipeline, "SELECT count(*) FROM posts") == [len(city())]
+        Upkeep(pipeline, 1, time.time()).do_round(time.time())
+        assert 0 < column(pipeline, "SELECT count(*) FROM posts")[0] < 0.7 * len(city())

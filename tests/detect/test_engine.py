@@ -40,7 +40,7 @@ def test_a_large_event_is_counted_afresh_between_descriptions():
 
 
 def test_a_flood_of_witnesses_is_one_event_in_any_batches_and_hides_no_other(monkeypatch):
-    monkeypatch.setattr("localevents.detect.tracking.case.ALL_SAMPLED", 1000)
+    monkeypatch.setattr("localevents.detect.tracking.tracked_event.ALL_SAMPLED", 1000)
     flood = scene([f"{FIRE[n % 6]} {n * 7919:x}q" for n in range(2500)], every_s=1)
     cut = scene(POWER_CUT, "p", lat=53.83, at=NOON + timedelta(minutes=20))
     posts = alone(flood, cut)

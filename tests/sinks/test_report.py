@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from localevents.records import Example
 from localevents.sinks.report.map import HEIGHT, WIDTH, View
-from localevents.store.reader import connect
+from localevents.store.connecting import connect
 from tests.commands import run
 from tests.sinks.databases import FLOOD, POSTS, build
 from tests.sinks.samples import FIRE, MARKUP, NOON

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.store.streams import city, open_log
+from tests.store.streams import city, open_pipeline
 
 
 @pytest.fixture
@@ -12,6 +12,6 @@ def path(tmp_path):
 def unbroken(tmp_path_factory):
     """The city, stored in one go. Tests only read it."""
     path = tmp_path_factory.mktemp("unbroken") / "city.duckdb"
-    with open_log(path) as log:
-        log.append(city())
+    with open_pipeline(path) as pipeline:
+        pipeline.append(city())
     return path

@@ -1,4 +1,4 @@
-"""A small simulated city, and ways to put it through the log and see what was stored."""
+"""A small simulated city, and ways to put it through the pipeline and see what was stored."""
 
 from datetime import UTC, datetime, timedelta
 from functools import cache
@@ -7,12 +7,12 @@ import msgspec
 
 from localevents.columns import post_table
 from localevents.geo.gazetteer import Gazetteer
+from localevents.pipeline.pipeline import Pipeline
 from localevents.records import Post
 from localevents.settings import DetectionSettings
 from localevents.simulation.city import simulate
 from localevents.store import queries
-from localevents.store.log import Log
-from localevents.store.reader import connect
+from localevents.store.connecting import connect
 
 NOON = datetime(2024, 5, 6, 12, tzinfo=UTC)
 DEFAULTS = DetectionSettings()
@@ -31,22 +31,22 @@ def notes(*numbers, **fields):
     return post_table(made)
 
 
-def open_log(path, settings=DEFAULTS, **options):
-    return Log(path, settings, gazetteer(), **options)
+def open_pipeline(path, settings=DEFAULTS, **options):
+    return Pipeline(path, settings, gazetteer(), **options)
 
 
 def to_every_sink(revision):
     return [("sink", msgspec.json.encode({"event": revision.event}))] if revision.event.detected_at else []
 
 
-def crash(log):
+def crash(pipeline):
     """Stops after the last commit, saving nothing more."""
-    log.writer.close()
+    pipeline.writer.close()
 
 
 def column(source, sql, params=()):
-    """The first column of a query on a path or an open log."""
-    reader = source.reader() if isinstance(source, Log) else connect(source)
+    """The first column of a query on a path or an open pipeline."""
+    reader = source.reader() if isinstance(source, Pipeline) else connect(source)
     return reader.query(sql, params)[0].to_pylist()
 
 

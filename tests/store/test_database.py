@@ -7,8 +7,8 @@ import pytest
 
 from localevents.records import UserError
 from localevents.store import schema
+from localevents.store.connecting import connect
 from localevents.store.database import InUse, open_for_reading, open_for_writing
-from localevents.store.reader import connect
 
 
 def newer(path):

@@ -7,8 +7,8 @@ import pytest
 from localevents.geo.distance import metres
 from localevents.settings import Area
 from localevents.store import queries
+from localevents.store.connecting import connect
 from localevents.store.queries import Filter
-from localevents.store.reader import connect
 from localevents.store.verdicts import NoSuchEvent
 from tests.store.streams import city
 

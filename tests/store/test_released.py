@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 from localevents.cli.app import app
 from localevents.columns import post_table
 from localevents.records import Post
-from tests.store.streams import column, open_log
+from tests.store.streams import column, open_pipeline
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
 
@@ -39,7 +39,7 @@ def test_it_opens_whole_and_takes_more_posts(version, path):
     assert column(path, "SELECT verdict || ': ' || note FROM verdicts") == ["confirmed: Seen from the window"]
 
     events, [last] = column(path, "SELECT id FROM events ORDER BY id"), column(path, "SELECT max(time) FROM posts")
-    with open_log(path) as log:
+    with open_pipeline(path) as pipeline:
         later = post_table([Post(id="later", time=last + timedelta(minutes=1), text="hello")])
-        assert log.append(later, in_order=True).result().accepted == 1
+        assert pipeline.append(later, in_order=True).result().accepted == 1
     assert column(path, "SELECT id FROM events ORDER BY id") == events

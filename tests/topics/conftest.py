@@ -5,11 +5,11 @@ import pytest
 
 from localevents.columns import post_table
 from localevents.geo.gazetteer import Gazetteer
+from localevents.pipeline.pipeline import Pipeline
 from localevents.records import Post
 from localevents.settings import DetectionSettings
 from localevents.simulation.city import MONDAY, simulate
-from localevents.store.log import Log
-from localevents.store.reader import connect
+from localevents.store.connecting import connect
 from tests.topics.stories import FIRE, FIRE_AT, MEME, burst
 
 
@@ -36,8 +36,8 @@ def store(tmp_path_factory):
         if not isinstance(posts, pa.Table):
             posts = post_table([Post(id=text, time=MONDAY, text=text) for text in posts])
         path = tmp_path_factory.mktemp("topics") / "posts.duckdb"
-        with Log(path, DetectionSettings(), Gazetteer.shipped()) as log:
-            log.append(posts).result()
+        with Pipeline(path, DetectionSettings(), Gazetteer.shipped()) as pipeline:
+            pipeline.append(posts).result()
         return connect(path)
 
     return make

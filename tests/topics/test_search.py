@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from localevents.records import UserError
 from localevents.store.queries import Filter
-from localevents.store.search import search
+from localevents.topics.stored.search import search
 from tests.topics.stories import FIRE_AT
 
 TEXTS = [

@@ -10,9 +10,9 @@ from localevents.columns import post_table
 from localevents.records import EPOCH, UserError
 from localevents.simulation.city import MONDAY
 from localevents.store import queries
-from localevents.store.timelines import event_timeline, query_timeline
-from localevents.store.trending import trending
 from localevents.topics.episodes import Span, find_spans
+from localevents.topics.stored.timelines import event_timeline, query_timeline
+from localevents.topics.stored.trending import trending
 from localevents.ui.timeline_chart import timeline_chart
 from tests.topics.stories import FIRE, FIRE_AT, burst, share_of
 

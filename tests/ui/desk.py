@@ -10,9 +10,9 @@ import pyarrow as pa
 from msgspec.structs import replace
 
 from localevents.records import Event, Example, Revision, Signal
+from localevents.store.connecting import connect
 from localevents.store.database import open_for_writing
 from localevents.store.event_rows import EventRows
-from localevents.store.reader import connect
 from localevents.ui.app import LocalEvents
 from localevents.ui.data.link import Link
 

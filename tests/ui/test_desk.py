@@ -6,7 +6,7 @@ import pytest
 from rich.cells import cell_len
 from textual import events
 
-from localevents.store.reader import connect
+from localevents.store.connecting import connect
 from localevents.ui.screens.desk import WIDE
 from localevents.ui.widgets.rows import Rows
 from tests.ui.desk import LARGE, LEEDS, SMALL, at, opened, post, revision, store

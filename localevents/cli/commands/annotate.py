@@ -32,11 +32,11 @@ def annotate(
 
     from localevents.geo import annotation
     from localevents.geo.geotagger import Geotagger
+    from localevents.own_places.loading import load_gazetteer
     from localevents.records import UserError
-    from localevents.sources.gazetteers.opening import open_gazetteer
     from localevents.sources.texts import read_texts
 
-    known = open_gazetteer(chosen_gazetteer(gazetteer, config))
+    known = load_gazetteer(chosen_gazetteer(gazetteer, config))
     geotagger = Geotagger(known, area_of(near, config, known))
     annotated = placed = refused = 0
     for block in read_texts(file):

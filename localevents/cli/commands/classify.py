@@ -29,12 +29,12 @@ def classify(
     It needs no database or history. A post needs only `text`; `author`, `time`, `lat` and `lon` help.
     A line that is no cluster gets a line with `error`, so that the output stays in step with the input.
 
-    Example: localevents classify clusters.jsonl > verdicts.jsonl
+    Example: localevents classify clusters.jsonl > predictions.jsonl
     """
     import msgspec
 
-    from localevents.detect.clusters.model import load_model
-    from localevents.sources.clusters import EXAMPLE, read_clusters
+    from localevents.classify.model import load_model
+    from localevents.classify.reading import EXAMPLE, read_clusters
 
     chosen = load_model(str(model) if model else None)
     judged = events = refused = faults = 0
@@ -43,8 +43,8 @@ def classify(
             print(printable(f"Line {cluster.line}: {fault}"), file=sys.stderr)
         faults += len(cluster.faults)
         if len(cluster.posts):
-            verdict = chosen.judge(cluster.posts)
-            row, judged, events = verdict._asdict(), judged + 1, events + verdict.is_event
+            prediction = chosen.judge(cluster.posts)
+            row, judged, events = prediction._asdict(), judged + 1, events + prediction.is_event
         else:
             row, refused = {"line": cluster.line, "error": cluster.faults[0]}, refused + 1
         sys.stdout.buffer.write(msgspec.json.encode({"id": cluster.id} | row) + b"\n")

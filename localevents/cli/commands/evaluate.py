@@ -11,7 +11,7 @@ from localevents.cli.places import GazetteerOption
 from localevents.cli.streams import ClassifierOption, SensitivityOption, detection_settings, read_labelled_stream, say
 
 if TYPE_CHECKING:
-    from localevents.detect.evaluation import Verdict
+    from localevents.training.evaluation import Outcome
 
 app = typer.Typer()
 
@@ -42,30 +42,29 @@ def evaluate(
     import json
 
     from localevents.cli.compiling import announce_compiling
-    from localevents.columns import numbered
     from localevents.config import load_config
     from localevents.detect.engine import Engine
-    from localevents.detect.evaluation import alerts_from, clustering_measures, judge, measures
-    from localevents.store.gazetteers import load_gazetteer
+    from localevents.own_places.loading import load_gazetteer
+    from localevents.training.evaluation import alerts_from, clustering_measures, judge, measures
 
     chosen = load_config(config)
     engine = Engine(detection_settings(chosen, sensitivity, classifier), load_gazetteer(gazetteer or chosen.gazetteer))
     with announce_compiling(say):
         posts, known = read_labelled_stream(stream, truth, reading.file_hints(column, timezone, day_first, encoding))
-        alerts = alerts_from(engine.feed(numbered(posts)).revisions, posts["id"].to_pylist())
-    verdicts = judge(alerts, known)
-    for verdict in verdicts if list_ else ():
-        say(_line(verdict))
-    figures = measures(verdicts, k) | clustering_measures(alerts, known)
+        alerts = alerts_from(engine.feed(posts).revisions, posts)
+    outcomes = judge(alerts, known)
+    for outcome in outcomes if list_ else ():
+        say(_line(outcome))
+    figures = measures(outcomes, k) | clustering_measures(alerts, known)
     figures = {name: value and round(value, 3) for name, value in figures.items()}
     rows = (f"{name:20}{'-' if value is None else value}" for name, value in figures.items())
     typer.echo(json.dumps(figures) if form == "json" else "\n".join(rows))
 
 
-def _line(verdict: "Verdict") -> str:
+def _line(outcome: "Outcome") -> str:
     from localevents.text.display import one_line
 
-    outcome, alert, known = verdict
+    result, alert, known = outcome
     told = [f"{alert.first.detected_at:%Y-%m-%d %H:%M} {alert.first.title}"] if alert else []
     told += [known.name or f"the event of post {min(known.post_ids, default='?')}"] if known else []
-    return f"{outcome:8}{one_line(' | '.join(told))}"
+    return f"{result:8}{one_line(' | '.join(told))}"

@@ -49,8 +49,8 @@ def import_(
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
-    from localevents.sources.gazetteers.importer import import_places
-    from localevents.store.own_places import put
+    from localevents.own_places.changes import put
+    from localevents.own_places.importer import import_places
 
     path, console = _own_file(gazetteer, config), Console(stderr=True)
     if len({file.name.lower() for file in files}) < len(files):
@@ -92,9 +92,9 @@ def lookup(
     import msgspec
 
     from localevents.geo.lookup import weigh
-    from localevents.sources.gazetteers.opening import open_gazetteer
+    from localevents.own_places.loading import load_gazetteer
 
-    known = open_gazetteer(chosen_gazetteer(gazetteer, config))
+    known = load_gazetteer(chosen_gazetteer(gazetteer, config))
     candidates, lead = weigh(known, printable(name), area_of(near, config, known))
     if not candidates:
         raise UserError(
@@ -140,7 +140,7 @@ def allow(name: NameArgument, gazetteer: GazetteerOption = None, config: ConfigO
     Example: localevents gazetteer allow Reading
     """
     from localevents.geo.additions import ALLOW
-    from localevents.store.gazetteers import load_gazetteer
+    from localevents.own_places.loading import load_gazetteer
 
     path = _own_file(gazetteer, config)
     known = load_gazetteer(path if path.exists() else None)
@@ -169,7 +169,7 @@ def list_(gazetteer: GazetteerOption = None, config: ConfigOption = None) -> Non
     """
     import pyarrow.compute as pc
 
-    from localevents.store.gazetteers import read_additions
+    from localevents.own_places.file import read_additions
 
     path = _own_file(gazetteer, config)
     additions = read_additions(path)
@@ -190,15 +190,15 @@ def remove(name: NameArgument, gazetteer: GazetteerOption = None, config: Config
 
     Example: localevents gazetteer remove baltimore.osm.pbf
     """
-    from localevents.store import own_places
+    from localevents.own_places import changes
 
-    if not own_places.remove(_own_file(gazetteer, config), " ".join(printable(name).split())):
+    if not changes.remove(_own_file(gazetteer, config), " ".join(printable(name).split())):
         raise UserError(f"You have no import or name called '{printable(name)}'. See `localevents gazetteer list`.")
     _say(f"Removed {name}. {_TAKES_EFFECT}")
 
 
 def _own_file(gazetteer: Path | None, config: Path | None) -> Path:
-    from localevents.store.gazetteers import gazetteer_path
+    from localevents.own_places.file import gazetteer_path
 
     return gazetteer_path(chosen_gazetteer(gazetteer, config))
 
@@ -208,7 +208,7 @@ def _put_rule(path: Path, name: str, rule: str, place: dict[str, object], effect
 
     from localevents.geo.additions import ADDITIONS
     from localevents.geo.names import LONGEST_NAME, keys_of
-    from localevents.store.own_places import put
+    from localevents.own_places.changes import put
 
     name = " ".join(printable(name).split())
     if not any(map(str.isalpha, name)) or not keys_of(pa.array([name]))[0]:

@@ -13,8 +13,8 @@ from localevents.cli.streams import ClassifierOption, SensitivityOption, detecti
 from localevents.cli.terminal import require_terminal
 
 if TYPE_CHECKING:
+    from localevents.pipeline.replay import Replay
     from localevents.settings import DetectionSettings
-    from localevents.sources.files.replay import Replay
 
 app = typer.Typer()
 
@@ -50,8 +50,8 @@ def replay(
     Example: localevents replay posts.jsonl.gz --db study.duckdb
     """
     from localevents.config import load_config
+    from localevents.pipeline.replay import Replay
     from localevents.sources.files.posts import FilePosts
-    from localevents.sources.files.replay import Replay
 
     if ui:
         require_terminal()
@@ -80,17 +80,17 @@ def _run(replay: "Replay", db: Path, settings: "DetectionSettings", gazetteer: P
     with ExitStack() as whole_run, ExitStack() as on_screen:
         bar = on_screen.enter_context(ProgressBar())
         on_screen.enter_context(announce_compiling(bar.say))
-        log = whole_run.enter_context(replay.open(db, settings, gazetteer, show_reading))
+        pipeline = whole_run.enter_context(replay.open(db, settings, gazetteer, show_reading))
         if ui:
             from localevents.ui.running import watch_replay
 
             on_screen.close()
-            if not watch_replay(log.reader(), str(db), replay.append_to(log), posts.count, gazetteer):
+            if not watch_replay(pipeline.reader(), str(db), replay.append_to(pipeline), posts.count, gazetteer):
                 raise KeyboardInterrupt
         else:
-            for done in replay.append_to(log):
+            for done in replay.append_to(pipeline):
                 bar.show("Detecting", done, posts.count, done)
-        from localevents.sources.files.summary import describe_events, describe_posts
+        from localevents.pipeline.summary import describe_events, describe_posts
 
-        summary = [*describe_posts(posts, replay.stored), *describe_events(log.reader(), replay.stored, settings)]
+        summary = [*describe_posts(posts, replay.stored), *describe_events(pipeline.reader(), replay.stored, settings)]
     typer.echo("\n".join([*summary, f"Next       localevents ui --db {shlex.quote(str(db))}"]), err=True)

@@ -37,16 +37,16 @@ def report(
     import sys
 
     from localevents.config import load_config
+    from localevents.own_places.loading import load_gazetteer
     from localevents.sinks.exports.destination import destination
     from localevents.sinks.report.page import render
     from localevents.sources.formats.times import find_zone
-    from localevents.sources.gazetteers.opening import open_gazetteer
 
     zone = find_zone(timezone)
     where = filters.build_filter(since, until, area, category, min_score, zone=zone)
     reader = open_reader(db, url, config)
     output = output or (Path("report.html") if sys.stdout.isatty() else None)
     with destination(output) as stream:
-        stream.write(render(reader, where, zone, open_gazetteer(load_config(config).gazetteer)))
+        stream.write(render(reader, where, zone, load_gazetteer(load_config(config).gazetteer)))
     if output:
         typer.echo(f"Wrote {output}", err=True)

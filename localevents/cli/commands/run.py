@@ -52,7 +52,7 @@ def run(
 
     from localevents.cli.compiling import announce_compiling
     from localevents.config import Secret, load_config
-    from localevents.store.reader import TOKEN_VARIABLE
+    from localevents.store.remote import TOKEN_VARIABLE
 
     settings = load_config(config)
     token = settings.http.token or (Secret(f"${{{TOKEN_VARIABLE}}}") if os.environ.get(TOKEN_VARIABLE) else None)

@@ -8,7 +8,7 @@ from localevents.cli import filters
 from localevents.cli.options import ConfigOption, DbOption, UrlOption, open_reader
 
 if TYPE_CHECKING:
-    from localevents.store.search import Results
+    from localevents.topics.stored.search import Results
 
 app = typer.Typer()
 
@@ -38,8 +38,8 @@ def search(
     import msgspec
 
     from localevents.sinks.exports.destination import destination
-    from localevents.store import search as searching
     from localevents.text.display import one_line
+    from localevents.topics.stored import search as searching
 
     where = filters.build_filter(since, until, area, category, min_score)
     results = searching.search(open_reader(db, url, config), " ".join(query), where, limit, expand)

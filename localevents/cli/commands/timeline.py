@@ -40,7 +40,7 @@ def timeline(
 
     from localevents.cli.compiling import announce_compiling
     from localevents.sinks.exports.destination import destination
-    from localevents.store.timelines import event_timeline, query_timeline
+    from localevents.topics.stored.timelines import event_timeline, query_timeline
     from localevents.ui.timeline_chart import timeline_chart
 
     if bool(query) == bool(event):

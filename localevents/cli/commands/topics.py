@@ -55,14 +55,14 @@ def topics(
 
     from localevents.cli.compiling import announce_compiling
     from localevents.config import load_config
-    from localevents.sources.gazetteers.opening import open_gazetteer
-    from localevents.store.trending import stored_posts
+    from localevents.own_places.loading import load_gazetteer
     from localevents.topics.finder import find_topics
+    from localevents.topics.stored.trending import stored_posts
 
     length, where = read_duration("--round", round_), filters.build_filter(since, until, None, None, None)
     if files and url:
         raise UserError("Give either files or --url.")
-    places = open_gazetteer(gazetteer or load_config(config).gazetteer)
+    places = load_gazetteer(gazetteer or load_config(config).gazetteer)
     with announce_compiling(say):
         if files:
             posts = read_stream(files, file_options.file_hints(column, timezone, day_first, encoding))

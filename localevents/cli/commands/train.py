@@ -7,15 +7,16 @@ import typer
 
 from localevents.cli import file_options as reading
 from localevents.cli.options import ConfigOption, DbOption, UrlOption, open_reader
+from localevents.cli.places import GazetteerOption
 from localevents.cli.streams import read_labelled_stream, say
 from localevents.records import UserError
 
 if TYPE_CHECKING:
     from localevents.config import Config
-    from localevents.detect.adaptation import Examples
     from localevents.detect.classifier import Classifier
     from localevents.sources.files.hints import Hints
     from localevents.store.reader import Reader
+    from localevents.training.refit import Examples
 
 app = typer.Typer()
 
@@ -29,6 +30,7 @@ def train(
     truth: Annotated[Path | None, typer.Option(metavar="FILE", help="The stream's events, as for `evaluate`.")] = None,
     db: DbOption = None,
     url: UrlOption = None,
+    gazetteer: GazetteerOption = None,
     config: ConfigOption = None,
     column: reading.ColumnOption = None,
     timezone: reading.ZoneOption = None,
@@ -50,16 +52,16 @@ def train(
 
     from localevents.cli.compiling import announce_compiling
     from localevents.config import load_config
-    from localevents.detect.adaptation import adapt, mistakes
     from localevents.detect.classifier import load_classifier
     from localevents.sinks.exports.destination import destination
+    from localevents.training.refit import adapt, mistakes
 
     if truth and not file:
         raise UserError("--truth goes with a stream of posts, as in `train posts.jsonl --truth truth.jsonl`.")
     with destination(output) as written, announce_compiling(say):
         if file and not truth:
-            from localevents.detect.clusters.model import refit
-            from localevents.sources.clusters import read_labelled_clusters
+            from localevents.classify.model import refit
+            from localevents.classify.reading import read_labelled_clusters
 
             clusters, is_event = read_labelled_clusters(file)
             arrays, use = refit(clusters, is_event).arrays(), "`classify --model`"
@@ -68,7 +70,7 @@ def train(
             model = load_classifier()
             if file and truth:
                 hints = reading.file_hints(column, timezone, day_first, encoding)
-                examples = _from_stream(model, file, truth, hints, load_config(config))
+                examples = _from_stream(model, file, truth, hints, load_config(config), gazetteer)
             else:
                 examples = _from_verdicts(open_reader(db, url, config))
             arrays = adapt(model, examples).arrays()
@@ -80,21 +82,23 @@ def train(
     say(f"Wrote {output}. Use it with {use}.")
 
 
-def _from_stream(model: "Classifier", stream: Path, truth: Path, hints: "Hints", config: "Config") -> "Examples":
-    from localevents.detect.adaptation import deciding_examples
+def _from_stream(
+    model: "Classifier", stream: Path, truth: Path, hints: "Hints", config: "Config", gazetteer: Path | None
+) -> "Examples":
     from localevents.detect.annotation import Annotator
-    from localevents.detect.lessons import lessons_from_stream
-    from localevents.store.gazetteers import load_gazetteer
+    from localevents.own_places.loading import load_gazetteer
+    from localevents.training.examples import training_set_from
+    from localevents.training.refit import deciding_examples
 
-    annotator = Annotator(load_gazetteer(config.gazetteer), config.detection.area)
-    return deciding_examples(model, lessons_from_stream(annotator, *read_labelled_stream(stream, truth, hints)))
+    annotator = Annotator(load_gazetteer(gazetteer or config.gazetteer), config.detection.area)
+    return deciding_examples(model, training_set_from(annotator, *read_labelled_stream(stream, truth, hints)))
 
 
 def _from_verdicts(reader: "Reader") -> "Examples":
     import numpy as np
 
-    from localevents.detect.adaptation import Examples
     from localevents.detect.features import NAMES
+    from localevents.training.refit import Examples
 
     judged = reader.query(
         """SELECT arg_max(features, revision) AS features, verdict = 'confirmed' AS is_event

@@ -28,7 +28,7 @@ def ui(
     from functools import partial
 
     from localevents.config import load_config
-    from localevents.store.reader import connect
+    from localevents.store.connecting import connect
 
     chosen = load_config(config)
     path = database_path(db, chosen)

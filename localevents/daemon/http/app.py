@@ -35,14 +35,14 @@ logger.addFilter(
 
 @asynccontextmanager
 async def serving(listener: socket.socket, guard: Guard, intake: Intake, monitor: Monitor) -> AsyncIterator[None]:
-    ingest, listings = Ingest(intake, monitor.sources["http"]), Listings(intake.log.reader())
+    ingest, listings = Ingest(intake, monitor.sources["http"]), Listings(intake.pipeline.reader())
     streams = Streams(intake)
 
     async def health(_: web.Request) -> web.Response:
         return json_response(await monitor.health())
 
     async def metrics(_: web.Request) -> web.Response:
-        text = Metrics(await monitor.health(), intake.tally).render()
+        text = Metrics(await monitor.health(), intake.throughput).render()
         return web.Response(body=text, headers={"Content-Type": "text/plain; version=0.0.4; charset=utf-8"})
 
     async def index(_: web.Request) -> web.Response:
@@ -60,7 +60,7 @@ async def serving(listener: socket.socket, guard: Guard, intake: Intake, monitor
         web.get("/stream", streams.follow, allow_head=False),
         web.get("/health", health),
         web.get("/metrics", metrics),
-        web.post("/sql", Sql(intake.log.writer).answer),
+        web.post("/sql", Sql(intake.pipeline.writer).answer),
         web.post("/forget", ingest.forget),
     ]
 

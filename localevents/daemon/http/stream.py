@@ -16,7 +16,7 @@ ROWS_AT_ONCE = 500
 
 class Streams:
     def __init__(self, intake: Intake) -> None:
-        self._intake, self._reader = intake, intake.log.reader()
+        self._intake, self._reader = intake, intake.pipeline.reader()
         self._open = 0
         self._closing = False
 
@@ -52,7 +52,7 @@ class Streams:
             self._open -= 1
 
     async def _latest(self) -> int:
-        return await self._intake.with_log(lambda log: log.last_revision())
+        return await self._intake.with_pipeline(lambda pipeline: pipeline.last_revision())
 
     def _revisions(self, asked: StreamParameters, after: int) -> list[dict]:
         where, params = asked.filter().on_events()

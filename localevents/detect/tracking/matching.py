@@ -11,9 +11,9 @@ from localevents.detect.admission import FIRST_GATHERING
 from localevents.detect.candidates import BY_WORD
 from localevents.detect.dbscan import LEAST_NEIGHBOURS
 from localevents.detect.scales import CITY, CORNER, STREETS, radius_m
-from localevents.detect.tracking.case import LEAST_RADIUS_M, Case
 from localevents.detect.tracking.members import Point, category_votes, copy_members, metres_from
 from localevents.detect.tracking.summaries import keywords
+from localevents.detect.tracking.tracked_event import LEAST_RADIUS_M, TrackedEvent
 from localevents.detect.window import FROM_TEXT, TAG, TERMS, Window
 from localevents.records import CATEGORIES
 
@@ -22,7 +22,7 @@ THRONG = 100  # people
 INVOLVED = 0.07  # the chance that a post tells of this kind of happening
 
 
-class Sighting(NamedTuple):
+class Candidate(NamedTuple):
     """A candidate that the classifier did not dismiss."""
 
     seqs: list[int]
@@ -37,7 +37,7 @@ class Sighting(NamedTuple):
     scattered: bool  # they tell of a crowd, but from all over town
 
     @classmethod
-    def of(cls, candidate: np.void, posts: np.ndarray, terms: np.ndarray) -> "Sighting":
+    def of(cls, candidate: np.void, posts: np.ndarray, terms: np.ndarray) -> "Candidate":
         x, y, z = (sorted(posts[axis].tolist())[len(posts) // 2] for axis in "xyz")
         scale, votes = int(candidate["scale"]), category_votes(posts)
         users: dict[int, set[int]] = defaultdict(set)
@@ -60,36 +60,36 @@ class Sighting(NamedTuple):
         )
 
 
-def is_same(case: Case, sighting: Sighting) -> bool:
-    gap = math.dist(case.centre, sighting.centre)
-    if gap > case.reach_m + 2 * radius_m(sighting.scale):
+def is_same(case: TrackedEvent, seen: Candidate) -> bool:
+    gap = math.dist(case.centre, seen.centre)
+    if gap > case.reach_m + 2 * radius_m(seen.scale):
         return False
-    if sighting.tag and case.is_apart_from({sighting.tag}, sighting.tag_users):
+    if seen.tag and case.is_apart_from({seen.tag}, seen.tag_users):
         return False
-    if gap <= LEAST_RADIUS_M and len(case.people) >= THRONG and case.status == "active" and not sighting.by_name:
+    if gap <= LEAST_RADIUS_M and len(case.people) >= THRONG and case.status == "active" and not seen.by_name:
         return True  # so many witnesses say all sorts of things, and on one spot nothing else can be told from them
-    shared = len(case.voices.keys() & sighting.seqs) / len(sighting.seqs)
-    agreement = sighting.votes[case.category] / max(*sighting.votes, 1)
+    shared = len(case.voices.keys() & seen.seqs) / len(seen.seqs)
+    agreement = seen.votes[case.category] / max(*seen.votes, 1)
     alike = agreement >= 0.6 and case.category < FIRST_GATHERING
-    if sighting.by_name and case.by_name and gap <= case.reach_m + radius_m(sighting.scale):
+    if seen.by_name and case.by_name and gap <= case.reach_m + radius_m(seen.scale):
         # All talk that names a stricken town is of the same news, unless a city plainly has a second incident.
-        leader = int(np.argmax(sighting.votes))
-        plain = leader < FIRST_GATHERING and sighting.votes[leader] >= 0.7 * sum(sighting.votes)
-        if not (plain and min(case.scale, sighting.scale) >= CITY) and not case.is_gathering:
+        leader = int(np.argmax(seen.votes))
+        plain = leader < FIRST_GATHERING and seen.votes[leader] >= 0.7 * sum(seen.votes)
+        if not (plain and min(case.scale, seen.scale) >= CITY) and not case.is_gathering:
             return True
-    if sighting.scale <= case.scale - 2:
+    if seen.scale <= case.scale - 2:
         # Inside a storm, a full shelter is a happening of its own.
         return gap <= case.reach_m and (alike or (shared >= 0.6 and agreement >= 0.3))
-    if sighting.scale >= case.scale + 2:
-        return shared >= 0.4 or alike or sighting.key in case.keys
-    same_spot = max(case.scale, sighting.scale) == CORNER and gap <= case.reach_m
-    return shared >= 0.3 or same_spot or alike or sighting.key in case.keys
+    if seen.scale >= case.scale + 2:
+        return shared >= 0.4 or alike or seen.key in case.keys
+    same_spot = max(case.scale, seen.scale) == CORNER and gap <= case.reach_m
+    return shared >= 0.3 or same_spot or alike or seen.key in case.keys
 
 
-def is_accounted_for(sighting: Sighting, cases: Iterable[Case]) -> bool:
+def is_accounted_for(seen: Candidate, cases: Iterable[TrackedEvent]) -> bool:
     """Whether it is only a wide circle around smaller events that were alerted already."""
-    smaller = [case for case in cases if case.detected_at is not None and case.scale < sighting.scale]
-    return 2 * sum(any(seq in case.voices for case in smaller) for seq in sighting.seqs) >= len(sighting.seqs)
+    smaller = [case for case in cases if case.detected_at is not None and case.scale < seen.scale]
+    return 2 * sum(any(seq in case.voices for case in smaller) for seq in seen.seqs) >= len(seen.seqs)
 
 
 def without_bystanders(window: Window, posts: np.ndarray) -> np.ndarray:

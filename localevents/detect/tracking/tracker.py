@@ -19,12 +19,12 @@ from localevents.detect.classifier import log_odds_of, probability
 from localevents.detect.features import WIDESPREAD
 from localevents.detect.funnel import Chunk
 from localevents.detect.scales import CORNER, STREETS, radius_m
-from localevents.detect.tracking.case import Case, instant
 from localevents.detect.tracking.evidence import signals
 from localevents.detect.tracking.following import FOLLOWED, KEY_TERMS, NEVER, follow
-from localevents.detect.tracking.matching import Sighting, involved, is_accounted_for, is_same, without_bystanders
+from localevents.detect.tracking.matching import Candidate, involved, is_accounted_for, is_same, without_bystanders
 from localevents.detect.tracking.members import metres_from
 from localevents.detect.tracking.summaries import Keyword, keywords, marks
+from localevents.detect.tracking.tracked_event import TrackedEvent, instant
 from localevents.detect.window import CHUNK_POSTS, NO_AUTHOR, POSTS, Window, find_seqs
 from localevents.geo.gazetteer import Gazetteer
 from localevents.records import CATEGORIES, SEVERITIES, Event, Revision
@@ -37,15 +37,15 @@ GATHERING_DAY_S, AFTERMATH_S, LONGEST_REMEMBERED_S = 10 * 3600.0, 12 * 3600.0, 4
 LEAST_PEOPLE = 2
 
 
-class Cases(Struct):
-    by_slot: list[Case | None] = field(default_factory=list)
+class OpenEvents(Struct):
+    by_slot: list[TrackedEvent | None] = field(default_factory=list)
     opened: int = 0
 
 
 class Tracker:
     def __init__(self, window: Window, gazetteer: Gazetteer, threshold: float) -> None:
         self._window, self._gazetteer, self._threshold = window, gazetteer, threshold
-        self._cases = Cases()
+        self._open_events = OpenEvents()
         self._slots = np.zeros(MOST_OPEN, FOLLOWED)
         self._joined = np.zeros((CHUNK_POSTS, 2), np.int64)
         self._revisions: list[Revision] = []
@@ -74,82 +74,82 @@ class Tracker:
 
     @property
     def _followed(self) -> np.ndarray:
-        return self._slots[: len(self._cases.by_slot)]
+        return self._slots[: len(self._open_events.by_slot)]
 
-    def _case(self, slot: int) -> Case:
-        case = self._cases.by_slot[slot]
+    def _tracked(self, slot: int) -> TrackedEvent:
+        case = self._open_events.by_slot[slot]
         assert case is not None
         return case
 
     def _follow(self, start: int, end: int) -> None:
         posts = self._window.posts
-        while start < end and self._cases.by_slot:
+        while start < end and self._open_events.by_slot:
             start, count = follow(self._window, start, end, self._followed, self._joined)
             numbers, slots = self._joined[:count].T
             for slot in set(slots.tolist()):
-                self._case(slot).take(self._window, posts.take(numbers[slots == slot] % POSTS))
+                self._tracked(slot).take(self._window, posts.take(numbers[slots == slot] % POSTS))
             if start < end:
                 self.pass_time(float(posts["clock"][start % POSTS]))
 
     def _consider(self, candidate: np.void, score: float, features: np.ndarray) -> None:
         posts = self._window.posts.take(candidate["members"][: candidate["size"]] % POSTS)
         now, strong = float(posts["clock"][0]), score >= self._threshold
-        sighting = Sighting.of(candidate, posts, self._window.terms)
-        if sighting.scattered:
+        seen = Candidate.of(candidate, posts, self._window.terms)
+        if seen.scattered:
             return
-        near = self._near(sighting)
-        known = [slot for slot in near if is_same(self._case(slot), sighting)]
-        alerted = [slot for slot in known if self._case(slot).detected_at is not None]
+        near = self._near(seen)
+        known = [slot for slot in near if is_same(self._tracked(slot), seen)]
+        alerted = [slot for slot in known if self._tracked(slot).detected_at is not None]
         if alerted:
             if strong:
-                self._extend(alerted, sighting, posts, score, now)
+                self._extend(alerted, seen, posts, score, now)
             return
-        if is_accounted_for(sighting, map(self._case, near)):
+        if is_accounted_for(seen, map(self._tracked, near)):
             return
-        if not strong and any(score < self._case(slot).score + 0.05 for slot in known):
+        if not strong and any(score < self._tracked(slot).score + 0.05 for slot in known):
             return
         # What was watched keeps its id, but the stronger candidate replaces its posts.
         slot = known[0] if known else self._open(posts[0], now)
-        old = self._case(slot)
-        case = Case(number=old.number, id=old.id, event=old.event, scale=sighting.scale, score=score)
-        self._cases.by_slot[slot] = case
+        old = self._tracked(slot)
+        case = TrackedEvent(number=old.number, id=old.id, event=old.event, scale=seen.scale, score=score)
+        self._open_events.by_slot[slot] = case
         case.take(self._window, (without_bystanders(self._window, posts) if strong else posts)[::-1])
         words = keywords(case.sample)
         case.signals = signals(candidate, posts, words)
         if strong:
-            case.status, case.detected_at, case.by_name = "active", now, sighting.by_name
+            case.status, case.detected_at, case.by_name = "active", now, seen.by_name
             case.tags = set() if posts["flags"][0] & NO_AUTHOR else marks(case.sample)
             for other in known[1:]:
                 self._close(other, now)
         self._revise(slot, now, words, tuple(features.tolist()))
 
-    def _near(self, sighting: Sighting) -> list[int]:
+    def _near(self, seen: Candidate) -> list[int]:
         """The slots of the cases within reach, oldest first."""
         rows = self._followed
-        gaps = metres_from(sighting.centre, rows)
-        slots = np.flatnonzero(gaps <= rows["reach_m"] + 2 * radius_m(sighting.scale)).tolist()
-        return sorted(slots, key=lambda slot: self._case(slot).number)
+        gaps = metres_from(seen.centre, rows)
+        slots = np.flatnonzero(gaps <= rows["reach_m"] + 2 * radius_m(seen.scale)).tolist()
+        return sorted(slots, key=lambda slot: self._tracked(slot).number)
 
-    def _extend(self, slots: list[int], sighting: Sighting, posts: np.ndarray, score: float, now: float) -> None:
+    def _extend(self, slots: list[int], seen: Candidate, posts: np.ndarray, score: float, now: float) -> None:
         """Adds a strong candidate to the event that it is more of, and merges any others that it shows to be one."""
-        slot = min(slots, key=lambda slot: (self._case(slot).status != "active", self._case(slot).detected_at))
-        case = self._case(slot)
+        slot = min(slots, key=lambda slot: (self._tracked(slot).status != "active", self._tracked(slot).detected_at))
+        case = self._tracked(slot)
         changed, case.status, case.score = case.status != "active", "active", max(case.score, score)
-        new = posts.compress([seq not in case.voices for seq in sighting.seqs])[::-1]
-        if len(new) and (sighting.scale > CORNER or not case.is_gathering):
+        new = posts.compress([seq not in case.voices for seq in seen.seqs])[::-1]
+        if len(new) and (seen.scale > CORNER or not case.is_gathering):
             new = involved(self._window, new, case.keys, case.category)
-        if sighting.scale > case.scale:
+        if seen.scale > case.scale:
             beyond = metres_from(case.centre, new) > case.reach_m
             outside = len(set(new["voice"][beyond & (new["scale"] <= case.scale)].tolist()))
-            crowd = len(sighting.voices) / 3 if case.category in WIDESPREAD else len(case.people)
+            crowd = len(seen.voices) / 3 if case.category in WIDESPREAD else len(case.people)
             if outside >= max(3, crowd):
-                case.scale, changed = sighting.scale, True
+                case.scale, changed = seen.scale, True
             else:
                 new = new[~beyond]
         if len(new):
             case.take(self._window, new)
         for other_slot in slots:
-            other = self._case(other_slot)
+            other = self._tracked(other_slot)
             within = math.dist(case.centre, other.centre) <= case.reach_m + other.reach_m
             alike = other.category == case.category and not case.is_apart_from(other.tags, other.tag_users)
             if other is not case and other.status == "active" and alike and within:
@@ -162,12 +162,12 @@ class Tracker:
             self._attend(slot, now)
 
     def _open(self, post: np.void, now: float) -> int:
-        by_slot = self._cases.by_slot
+        by_slot = self._open_events.by_slot
         if None not in by_slot and len(by_slot) == MOST_OPEN:
             self._close(
                 min(
                     range(MOST_OPEN),
-                    key=lambda slot: (self._case(slot).status == "active", self._case(slot).last_post_at),
+                    key=lambda slot: (self._tracked(slot).status == "active", self._tracked(slot).last_post_at),
                 ),
                 now,
             )
@@ -178,13 +178,15 @@ class Tracker:
         name = blake2s(repr([post[name].item() for name in ("time", "voice", "fingerprint", "lat", "lon")]).encode())
         while any(case and case.id.endswith(name.hexdigest()[:8]) for case in by_slot):
             name.update(b"again")
-        self._cases.opened += 1
-        by_slot[slot] = Case(number=self._cases.opened, id=f"{instant(now):%Y%m%d}-{name.hexdigest()[:8]}", scale=0)
+        self._open_events.opened += 1
+        by_slot[slot] = TrackedEvent(
+            number=self._open_events.opened, id=f"{instant(now):%Y%m%d}-{name.hexdigest()[:8]}", scale=0
+        )
         return slot
 
     def _attend(self, slot: int, now: float) -> None:
         """Does whatever has fallen due for a case."""
-        case = self._case(slot)
+        case = self._tracked(slot)
         assert case.event is not None
         if case.status != "active":
             self._close(slot, now)
@@ -199,19 +201,19 @@ class Tracker:
             self._arm(slot, now)
 
     def _close(self, slot: int, now: float) -> None:
-        case = self._case(slot)
+        case = self._tracked(slot)
         if case.status in ("watching", "active"):
             case.status = "ended"
         if case.event and case.event.status != case.status:
             self._restate(slot, now)
-        self._cases.by_slot[slot] = None
+        self._open_events.by_slot[slot] = None
         self._slots[slot] = (0, 0, 0, 0, False, 0, 0, 0, NEVER, NEVER, 0)
-        while self._cases.by_slot and self._cases.by_slot[-1] is None:
-            self._cases.by_slot.pop()
+        while self._open_events.by_slot and self._open_events.by_slot[-1] is None:
+            self._open_events.by_slot.pop()
 
     def _restate(self, slot: int, now: float) -> None:
         """Reports that a case is over. It needs no new description unless it has new posts."""
-        case = self._case(slot)
+        case = self._tracked(slot)
         if case.unreported or case.event is None:
             return self._revise(slot, now)
         changes = {
@@ -225,10 +227,10 @@ class Tracker:
     def _revise(
         self, slot: int, now: float, words: list[Keyword] | None = None, features: tuple[float, ...] = ()
     ) -> None:
-        self._report(slot, now, self._case(slot).describe(now, self._gazetteer, words), features)
+        self._report(slot, now, self._tracked(slot).describe(now, self._gazetteer, words), features)
 
     def _report(self, slot: int, now: float, event: Event, features: tuple[float, ...] = ()) -> None:
-        case = self._case(slot)
+        case = self._tracked(slot)
         last, active = case.event, event.status == "active"
         first = active and (last is None or last.detected_at is None)
         escalated = last is not None and (
@@ -245,7 +247,7 @@ class Tracker:
 
     def _arm(self, slot: int, now: float) -> None:
         """Tells the kernel which posts the case takes, and when to hand back."""
-        case = self._case(slot)
+        case = self._tracked(slot)
         assert case.event is not None
         revise_after = case.revised_at + REVISE_S
         due = max(now, min(_quiet_until(case), revise_after if case.unreported else NEVER))
@@ -256,7 +258,7 @@ class Tracker:
         self._slots[slot] = (*case.centre, case.reach_m, active, case.scale, category, keys, due, revise_after, to_go)
 
     def forget(self, seqs: set[int], now: float) -> None:
-        for slot, case in enumerate(list(self._cases.by_slot)):
+        for slot, case in enumerate(list(self._open_events.by_slot)):
             if case and not seqs.isdisjoint(case.voices):
                 case.drop(seqs)
                 if len(case.people) < LEAST_PEOPLE:
@@ -272,12 +274,12 @@ class Tracker:
 
     def adopt(self, events: list[tuple[Event, list[int]]], now: float) -> None:
         """Replaces every case by these stored events. Members that have left the window still count, as numbers."""
-        self._cases.by_slot = []
+        self._open_events.by_slot = []
         for slot, (event, seqs) in enumerate(events[-MOST_OPEN:]):
             posts = self._window.posts[find_seqs(self._window, seqs)]
-            self._cases.opened += 1
-            case = Case.resuming(event, self._cases.opened)
-            self._cases.by_slot.append(case)
+            self._open_events.opened += 1
+            case = TrackedEvent.resuming(event, self._open_events.opened)
+            self._open_events.by_slot.append(case)
             if len(posts):
                 case.take(self._window, posts)
             earlier = [seq for seq in seqs if seq not in case.voices]
@@ -289,14 +291,14 @@ class Tracker:
             self._arm(slot, now)
 
     def snapshot(self) -> dict[str, np.ndarray]:
-        return {"cases": np.frombuffer(msgpack.encode(self._cases), np.uint8), "slots": self._slots}
+        return {"cases": np.frombuffer(msgpack.encode(self._open_events), np.uint8), "slots": self._slots}
 
     def restore(self, arrays: dict[str, np.ndarray]) -> None:
-        self._cases = msgpack.decode(arrays["cases"].tobytes(), type=Cases)
+        self._open_events = msgpack.decode(arrays["cases"].tobytes(), type=OpenEvents)
         self._slots[:] = arrays["slots"]
 
 
-def _quiet_until(case: Case) -> float:
+def _quiet_until(case: TrackedEvent) -> float:
     """When the case moves on if no more posts come."""
     if case.status == "watching":
         return case.revised_at + WATCH_S

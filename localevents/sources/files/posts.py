@@ -12,8 +12,8 @@ from localevents.sources.files.corrections import Corrections
 from localevents.sources.files.hints import Hints
 from localevents.sources.files.inputs import Inputs
 from localevents.sources.files.reader import NotPosts, Reader
+from localevents.sources.files.report import FileReport
 from localevents.sources.files.sorting import Sorter, in_batches
-from localevents.sources.files.tally import FileTally
 from localevents.sources.formats.checks import NOT_UTF8
 from localevents.sources.formats.headers import holds_posts, same_name
 from localevents.sources.formats.table import Table
@@ -32,7 +32,7 @@ class FilePosts(ExitStack):
         super().__init__()
         self.inputs = self.enter_context(Inputs(paths))
         self.hints = hints or Hints()
-        self.files: list[FileTally] = []
+        self.files: list[FileReport] = []
         self.skipped: dict[str, str] = {}  # files in folders and archives that hold no posts, and why
         self.corrections = Corrections()
         self._paths = paths
@@ -68,8 +68,8 @@ class FilePosts(ExitStack):
     def batches(self, size: int) -> Iterator[pa.Table]:
         return in_batches(map(self.corrections.apply, self._sorter.in_order()), size)
 
-    def _read_one(self, reader: Reader, on_progress: Callable[[], None]) -> FileTally:
-        tally = FileTally(reader.input.name)
+    def _read_one(self, reader: Reader, on_progress: Callable[[], None]) -> FileReport:
+        tally = FileReport(reader.input.name)
         corrects, only_ascii = False, True
         for parsed in reader:
             self._sorter.add(parsed.posts)
@@ -91,7 +91,7 @@ class FilePosts(ExitStack):
         return tally
 
 
-def _why_no_posts(tally: FileTally, reader: Reader) -> str:
+def _why_no_posts(tally: FileReport, reader: Reader) -> str:
     if reader.table.names and not holds_posts(reader.table.matched):
         return _missing_columns(reader.table)
     if tally.refused:

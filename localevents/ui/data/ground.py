@@ -9,7 +9,7 @@ import numpy as np
 
 from localevents.geo.gazetteer import Place
 from localevents.geo.voronoi import outlines
-from localevents.sources.gazetteers.opening import open_gazetteer
+from localevents.own_places.loading import load_gazetteer
 from localevents.store.reader import Reader
 from localevents.ui.data.views import Density
 from localevents.ui.map.viewport import Box, Viewport, box_of_most, wrapped
@@ -33,7 +33,7 @@ class Ground(NamedTuple):
     voronoi: np.ndarray  # edges, by their two ends, by longitude and latitude
 
 
-gazetteer = cache(open_gazetteer)
+gazetteer = cache(load_gazetteer)
 
 
 def ground(reader: Reader, question: Question) -> Ground:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from localevents.store.queries import Filter
 from localevents.store.reader import Reader
-from localevents.store.search import Results, search
+from localevents.topics.stored.search import Results, search
 
 if TYPE_CHECKING:
     from localevents.topics.episodes import Timeline
@@ -24,6 +24,6 @@ def results(reader: Reader, question: Question) -> Results:
 
 
 def timeline(reader: Reader, text: str) -> "Timeline":
-    from localevents.store.timelines import query_timeline  # slow to import, so on the worker's thread
+    from localevents.topics.stored.timelines import query_timeline  # slow to import, so on the worker's thread
 
     return query_timeline(reader, text)

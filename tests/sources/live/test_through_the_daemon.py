@@ -10,7 +10,7 @@ import aiohttp
 
 from localevents.config import load_config
 from localevents.daemon.service import running_daemon
-from localevents.store.reader import connect
+from localevents.store.connecting import connect
 from tests.brokers import PATIENCE_S, publish, until
 from tests.sources.live.servers import Feed, Jetstream, Mastodon, Relay, atom, commit, line, note, status
 

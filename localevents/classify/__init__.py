@@ -1,0 +1,1 @@
+"""The `classify` command's model, which judges a cluster of posts that has no stream around it."""

@@ -1,0 +1,1 @@
+"""A user's own places: importing them, their file, and laying them over the shipped gazetteer."""

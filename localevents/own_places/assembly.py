@@ -1,0 +1,102 @@
+"""Makes places of features: joins a street's pieces, measures extents, and finds where streets cross."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from itertools import combinations
+from string import capwords
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import shapely
+
+from localevents.geo.additions import ADDITIONS
+from localevents.geo.distance import METRES_PER_DEGREE
+from localevents.geo.places import town_radius_m
+from localevents.own_places.features import Feature
+from localevents.own_places.spellings import short_name, spellings, stems, whole_street
+
+_LEAST_RADIUS_M = {"station": 200, "venue": 100, "street": 100, "district": 300}
+_OF_A_POINT_M = {"district": 1000, "street": 500, "area": 5000, "county": 25_000, "state": 150_000, "country": 500_000}
+_CROSSING_RADIUS_M = 50
+_GAP_DEGREES, _STREET_GAP_DEGREES = 0.003, 0.012  # some 300 m and 1.2 km
+_LONGEST_INITIALS = 5
+_MOST_STREETS_AT_A_NODE = 6
+
+
+def assemble(features: list[Feature], source: str) -> pa.Table:
+    """East and West Pratt Street are a place each, and so is Pratt Street, which has their crossings."""
+    rows: list[dict[str, Any]] = []
+    streets_at = defaultdict(list)
+    parts = [f for f in features if f.kind != "street" or whole_street(f.names[0]) != f.names[0]]
+    rows += [_place(pieces, _points(pieces)) for pieces in _joined(parts, lambda name: name)]
+    listed = {spelling for row in rows for spelling in row["spellings"]}
+    for row in rows:
+        if row["kind"] == "venue" and (short := short_name(row["name"])) and short not in listed:
+            row["spellings"] += spellings([short], "venue")
+    for pieces in _joined([feature for feature in features if feature.kind == "street"], whole_street):
+        names = sorted({name for piece in pieces for name in piece.names})
+        whole = [piece._replace(names=list(map(whole_street, piece.names))) for piece in pieces]
+        points = _points(pieces)
+        for node in set(map(tuple, points.tolist())):
+            streets_at[node].append(len(rows))
+        rows.append(_place(whole, points) | {"stems": stems([*names, whole[0].names[0]])})
+    crossings = defaultdict(list)
+    for node, streets in streets_at.items():
+        for pair in combinations(streets[:_MOST_STREETS_AT_A_NODE], 2):
+            crossings[pair].append(node)
+    for (one, other), nodes in sorted(crossings.items()):
+        name, streets = f"{rows[one]['name']} and {rows[other]['name']}", [len(rows) - one, len(rows) - other]
+        circle = _circle(np.array(sorted(nodes)), _CROSSING_RADIUS_M)
+        rows.append({"name": name, "kind": "crossing", "population": 0, "streets": streets, **circle})
+    return pa.Table.from_pylist([{"source": source, **row} for row in rows], ADDITIONS)
+
+
+def _joined(features: list[Feature], name_of: Callable[[str], str]) -> Iterator[list[Feature]]:
+    """Features of one name and kind are one place where they touch or nearly do."""
+    namesakes = defaultdict(list)
+    for feature in features:
+        namesakes[name_of(feature.names[0]).casefold(), feature.kind].append(feature)
+    for group in namesakes.values():
+        if len(group) == 1:
+            yield group
+            continue
+        gap = _STREET_GAP_DEGREES if group[0].kind == "street" else _GAP_DEGREES
+        shapes = [feature.shape for feature in group]
+        clumps = shapely.get_parts(shapely.union_all(shapely.buffer(shapely.envelope(shapes), gap / 2, quad_segs=1)))
+        pieces = defaultdict(list)
+        for member, clump in shapely.STRtree(clumps).query_nearest(shapes, all_matches=False).T:
+            pieces[clump].append(group[member])
+        yield from pieces.values()
+
+
+def _points(pieces: list[Feature]) -> np.ndarray:
+    return shapely.get_coordinates([piece.shape for piece in pieces])
+
+
+def _place(pieces: list[Feature], points: np.ndarray) -> dict[str, Any]:
+    name, kind, population = pieces[0].names[0], pieces[0].kind, max(piece.population for piece in pieces)
+    least = town_radius_m(population) if kind == "town" else _LEAST_RADIUS_M.get(kind, 1000)
+    circle = _circle(points, float(_OF_A_POINT_M.get(kind, least) if len(points) == 1 else least), kind == "street")
+    names = list(dict.fromkeys(name for piece in pieces for name in piece.names))
+    return {
+        "name": capwords(name) if name.isupper() and len(name) > _LONGEST_INITIALS else name,
+        "kind": kind,
+        "population": population,
+        "spellings": spellings(names, kind),
+        **circle,
+    }
+
+
+def _circle(points: np.ndarray, least_radius_m: float, centre_on_a_point: bool = False) -> dict[str, float]:
+    """A circle around points that are longitude first. A street's centre lies on the street."""
+    (longitude, latitude), radius = points[0], 0.0
+    if len(points) > 1:
+        offsets = (points - points[0] + 180) % 360 - 180
+        scale = np.array([np.cos(np.radians(latitude)), 1])
+        centre = (offsets.min(axis=0) + offsets.max(axis=0)) / 2
+        if centre_on_a_point:
+            centre = offsets[np.hypot(*((offsets - centre) * scale).T).argmin()]
+        radius = np.hypot(*((offsets - centre) * scale).T).max() * METRES_PER_DEGREE
+        longitude, latitude = (points[0] + centre + 180) % 360 - 180
+    return {"latitude": float(latitude), "longitude": float(longitude), "radius_m": max(radius, least_radius_m)}

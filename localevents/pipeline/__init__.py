@@ -1,0 +1,1 @@
+"""The one way for posts into the engine, and from there into the database."""

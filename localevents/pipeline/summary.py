@@ -1,0 +1,132 @@
+"""What a replay tells the user when it ends."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+
+from localevents.pipeline.gate import FUTURE_US
+from localevents.pipeline.replay import Stored
+from localevents.records import ORIGINS, SEVERITIES, Event
+from localevents.settings import DetectionSettings
+from localevents.sources.files.posts import FilePosts
+from localevents.sources.files.report import FileReport
+from localevents.store import queries
+from localevents.store.queries import Filter
+from localevents.store.reader import Reader
+from localevents.text.display import one_line
+
+TOP_EVENTS = 10
+FILES_SHOWN = 10
+FEWEST_VOICES = 3
+
+_ORIGINS = {
+    "coordinates": "by coordinates",
+    "place": "by a tagged place",
+    "text": "by a place named in the text",
+    "learned": "by a learned place",
+    "profile": "by profile",
+}
+
+
+def describe_posts(posts: FilePosts, stored: Stored) -> Iterator[str]:
+    rejected = sum(file.rejected for file in posts.files)
+    formats = ", ".join(dict.fromkeys(file.format for file in posts.files))
+    yield f"Read       {_some(posts.count + rejected, 'post')} from {_some(len(posts.files), 'file')} ({formats})"
+    if stored.first and stored.last:
+        yield f"Period     {stored.first:%Y-%m-%d %H:%M} to {stored.last:%Y-%m-%d %H:%M} UTC"
+    yield f"Stored     {stored.accepted:,}"
+    yield f"Duplicate  {stored.duplicates:,}"
+    if posts.corrections.edited or posts.corrections.deleted:
+        yield f"Withdrawn  {posts.corrections.deleted:,} by their authors, and {posts.corrections.edited:,} edited"
+    yield f"Rejected   {rejected:,}"
+    yield from _limited(
+        [f"  {one_line(file.name)}, {one_line(reason)}" for file in posts.files for reason in file.reasons()]
+    )
+    if stored.accepted:
+        origins = [f"{stored.located[origin]:,} {_ORIGINS[origin]}" for origin in ORIGINS if stored.located[origin]]
+        located = sum(stored.located[origin] for origin in ORIGINS)
+        detail = f" ({', '.join(origins)})" if origins else ""
+        yield f"Located    {located:,}{detail}; {stored.accepted - located:,} have no position"
+    if stored.last and stored.last > datetime.now(UTC) + timedelta(microseconds=FUTURE_US):
+        yield "Warning    Posts dated in the future were stored, but not used to find events."
+    yield from _assumptions(posts)
+
+
+def _assumptions(posts: FilePosts) -> Iterator[str]:
+    if without_zone := sum(file.without_zone for file in posts.files):
+        advice = "" if posts.hints.zone else "; if that is wrong, replay into a new database with --timezone"
+        yield f"Time zone  {posts.hints.zone or 'UTC'} assumed for {_some(without_zone, 'time')} without one{advice}"
+    if not posts.hints.order and (orders := sorted({file.order for file in posts.files if file.order})):
+        yield f"Dates      read as {' and '.join(orders)}"
+    yield from _limited([f"Columns    {text}" for text in dict.fromkeys(map(_renamed, posts.files)) if text])
+    yield from _limited([f"Skipped    {one_line(f'{name}: {why}', 200)}" for name, why in posts.skipped.items()])
+    for file in posts.files:
+        if file.damage:
+            yield f"Warning    {one_line(f'{file.name}: {file.damage}')}. Only the posts before that were read."
+
+
+def _renamed(file: FileReport) -> str:
+    return one_line(", ".join(f"{field}={name}" for field, name in file.columns.items() if field != name.lower()))
+
+
+def describe_events(reader: Reader, stored: Stored, settings: DetectionSettings) -> Iterator[str]:
+    """The events of the replayed period, or why there are none."""
+    if not stored.first or not stored.last:
+        return
+    period = Filter(since=stored.first, until=stored.last + timedelta(microseconds=1))
+    events = [event for event in queries.events(reader, period) if event.status != "merged"]
+    if not events:
+        yield "No events were found."
+        yield from (f"  {reason}" for reason in _why_nothing(reader, period, settings))
+        return
+    yield f"Events     {len(events):,}" + (f"; the top {TOP_EVENTS}:" if len(events) > TOP_EVENTS else "")
+    top = sorted(events, key=lambda event: (-SEVERITIES.index(event.severity), -event.authors))[:TOP_EVENTS]
+    yield from map(_event_line, top)
+
+
+def _event_line(event: Event) -> str:
+    size = f"{event.authors:>5,} people"
+    return f"  {event.detected_at:%Y-%m-%d %H:%M}  {event.category:<10} {size}  {one_line(event.title, 70)}"
+
+
+def _why_nothing(reader: Reader, period: Filter, settings: DetectionSettings) -> Iterator[str]:
+    where, params = period.on_posts()
+    (facts,) = reader.query(
+        f"""WITH these AS (SELECT * FROM posts WHERE {where}),
+        crowds AS (
+            SELECT count(DISTINCT coalesce(author, text)) AS voices FROM these WHERE latitude IS NOT NULL
+            GROUP BY round(latitude * 10), round(longitude * 10), date_trunc('hour', time))
+        SELECT count(*) AS posts, count(latitude) AS located, count(DISTINCT coalesce(author, text)) AS voices,
+            bool_and(time = date_trunc('day', time)) AS only_dates,
+            (SELECT coalesce(max(voices), 0) FROM crowds) AS busiest,
+            (SELECT count(*) FROM candidates WHERE updated_at >= $since) AS candidates
+        FROM these""",
+        params,
+    ).to_pylist()
+    if facts["located"] < 0.05 * facts["posts"]:
+        yield (
+            f"Only {facts['located']:,} of {_some(facts['posts'], 'post')} could be placed. If they have coordinates, "
+            "name them with --column lat=NAME --column lon=NAME; if not, add local place names with --gazetteer."
+        )
+    if facts["only_dates"] and facts["posts"] > 1:
+        yield "The posts have dates but no time of day. If a column holds it, name it with --column time=NAME."
+    if facts["voices"] < FEWEST_VOICES:
+        yield f"The posts come from {_some(facts['voices'], 'author')}, and an event takes several."
+    elif facts["busiest"] < 2 * FEWEST_VOICES and facts["located"]:
+        yield (
+            f"The data is too thin: at most {_some(facts['busiest'], 'author')} posted in one town in one hour, and an "
+            "event takes several writing about the same thing within the detector's window of a few hours."
+        )
+    else:
+        weak = f"; {_some(facts['candidates'], 'weak candidate')} fell short" if facts["candidates"] else ""
+        yield f"No group of posts stood out enough from what is usual for its place{weak}."
+    if settings.sensitivity < 1 and facts["located"]:
+        yield f"For weaker events, replay into a new database with a --sensitivity above {settings.sensitivity:g}."
+
+
+def _some(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _limited(lines: list[str]) -> list[str]:
+    more = len(lines) - FILES_SHOWN
+    return lines if more <= 1 else [*lines[:FILES_SHOWN], f"  and {more:,} more"]

@@ -1,1 +1,0 @@
-"""Place lists as users bring them: GeoNames dumps, OpenStreetMap extracts, GeoJSON and CSV."""

@@ -1,0 +1,1 @@
+"""Search, timelines and trending topics over the posts in a database."""

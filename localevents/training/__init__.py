@@ -1,0 +1,1 @@
+"""Scoring the detector against known events, and refitting its classifier."""

@@ -1,0 +1,40 @@
+from datetime import timedelta
+
+import pytest
+from msgspec.structs import replace
+
+from localevents.training.evaluation import Alert, Known, clustering_measures, judge, measures
+from tests.detect.scenes import FIRE, NOON, alerts, alone, run, scene
+
+
+@pytest.fixture(scope="module")
+def alert():
+    [event] = alerts(run(alone(scene(FIRE))).revisions)
+    event = replace(event, latitude=50, longitude=5, detected_at=NOON + timedelta(minutes=4))
+    return lambda ids, **changes: Alert(replace(event, **changes), event, set(ids), set(ids))
+
+
+def real(ids, **fields):
+    return Known(set(ids), category="fire", latitude=50, longitude=5, radius_m=300, third_author_at=NOON, **fields)
+
+
+def test_each_kind_of_verdict(alert):
+    truth = [
+        real("abcd", required=True),
+        real("efg", required=True),
+        Known(set("xy"), decoy=True),
+        Known(set("uv"), unclear=True),
+    ]
+    verdicts = judge([alert("abz"), alert("cd"), alert("efg", latitude=51), alert("xy"), alert("uv")], truth)
+    assert [verdict.outcome for verdict in verdicts] == ["true", "repeat", "false", "false", "ignored", "missed"]
+    assert measures(verdicts, k=2) == {
+        "precision": 0.25, "recall": 0.5, "f1": pytest.approx(1 / 3), "median_delay_min": 4, "duplicate_rate": 0.25,
+        "precision_at_2": 0.5, "category_accuracy": 1, "decoys": 1, "true": 1, "false": 2, "repeat": 1, "missed": 1,
+    }  # fmt: skip
+
+
+def test_clustering_measures(alert):
+    truth = [real("abcd"), real("ef")]
+    assert clustering_measures([alert("abcd"), alert("ef")], truth) == pytest.approx({"nmi": 1, "b_cubed": 1})
+    # Halving an event keeps precision at 1 and takes recall to (4 * 1/2 + 2) / 6.
+    assert clustering_measures([alert("ab"), alert("cd"), alert("ef")], truth)["b_cubed"] == pytest.approx(0.8)
