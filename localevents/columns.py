@@ -24,6 +24,14 @@ POST_SCHEMA = pa.schema(
         "reply_to": pa.string(),
         "repost_of": pa.string(),
         "profile_location": pa.string(),
+        "quote_of": pa.string(),
+        "link": pa.string(),
+        "picture": pa.string(),
+        "author_name": pa.string(),
+        "bot": pa.bool_(),
+        "sensitive": pa.bool_(),
+        "expires_at": pa.timestamp("us", "UTC"),
+        "trusted": pa.bool_(),
     }
 )
 

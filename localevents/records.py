@@ -5,16 +5,19 @@ from typing import Literal, get_args
 
 from msgspec import Struct
 
-Category = Literal[
-    "fire", "explosion", "crash", "crime", "flood", "storm", "earthquake",
-    "outage", "transport", "protest", "concert", "sport", "gathering", "other",
+Incident = Literal[
+    "fire", "explosion", "crash", "crime", "flood", "storm", "earthquake", "outage", "transport", "collapse", "hazard",
+    "rescue",
 ]  # fmt: skip
+Category = Literal[Incident, "protest", "concert", "sport", "gathering", "other"]
+Basis = Literal["official", "witnesses", "reports"]
 Status = Literal["watching", "active", "ended", "merged", "retracted"]
 Severity = Literal["low", "medium", "high"]
 Emotion = Literal["none", "fear", "anger", "sadness", "joy", "surprise", "disgust"]
 Origin = Literal["coordinates", "place", "text", "learned", "profile"]
 
 CATEGORIES: tuple[Category, ...] = get_args(Category)
+INCIDENTS: tuple[Category, ...] = get_args(Incident)
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 EMOTIONS: tuple[Emotion, ...] = get_args(Emotion)
 ORIGINS: tuple[Origin, ...] = get_args(Origin)
@@ -41,6 +44,14 @@ class Post(Struct, kw_only=True, omit_defaults=True, gc=False):
     reply_to: str | None = None
     repost_of: str | None = None
     profile_location: str | None = None
+    quote_of: str | None = None  # the id of the post that it quotes
+    link: str | None = None  # the address of its link card
+    picture: str | None = None  # the address of its first picture
+    author_name: str | None = None  # a handle or a name to show, where `author` is an opaque id
+    bot: bool | None = None
+    sensitive: bool | None = None  # behind a content warning: it counts as evidence, but is never quoted
+    expires_at: datetime | None = None  # when its author wants it gone
+    trusted: bool | None = None  # set by its source's configuration, never by the input
 
 
 class Edit(Struct, frozen=True):
@@ -73,6 +84,10 @@ class Example(Struct, frozen=True):
     time: datetime
     text: str
     url: str | None
+    author: str | None = None  # as it is shown to people
+    link: str | None = None
+    picture: str | None = None
+    trusted: bool = False
 
 
 class Signal(Struct, frozen=True):
@@ -81,6 +96,19 @@ class Signal(Struct, frozen=True):
     observed: float
     usual: float
     summary: str
+
+
+class Development(Struct, frozen=True):
+    """A turn within an event, such as a hospital evacuated, or a call for help. It is not a further event."""
+
+    id: str
+    kind: Literal["development", "help"]
+    title: str
+    place: str
+    latitude: float
+    longitude: float
+    time: datetime
+    examples: tuple[Example, ...]
 
 
 class Event(Struct, frozen=True, kw_only=True):
@@ -113,13 +141,20 @@ class Event(Struct, frozen=True, kw_only=True):
     actors: tuple[str, ...] = ()  # the accounts and names that its posts mention most
     merged_into: str | None = None
     track: tuple[tuple[datetime, float, float], ...] = ()  # time, latitude, longitude; empty unless it moves
+    basis: Basis = "witnesses"
+    approximate: bool = False  # `radius_m` is how little is known of where it is, not how far it reaches
+    confirmed: bool = False  # a trusted author or a second source bears it out
+    disputed: bool = False  # its own posts deny it
+    late: bool = False  # its posts came long after they were written
+    developments: tuple[Development, ...] = ()  # the latest ones, oldest first
+    districts: dict[str, int] = {}  # its posts by district, where it covers several
 
 
 class Revision(Struct, frozen=True, kw_only=True):
     """A change to an event. Members are named by `seq`, a post's number in the log."""
 
     event: Event
-    alert: bool  # first alerted, or its severity rose, or its category changed
+    alert: bool  # first alerted, or its severity rose, or its category changed, or it became disputed
     first_alert: bool  # the members up to and including this revision are those of the first alert
     joined: tuple[int, ...]  # members added since the event's last revision
     features: tuple[float, ...] = ()  # what the classifier saw when it decided, kept so that verdicts can train it

@@ -20,3 +20,6 @@ class DetectionSettings(Struct, frozen=True, forbid_unknown_fields=True):
     sensitivity: Annotated[float, Meta(ge=0, le=1)] = 0.5
     area: Area | None = None
     classifier: str | None = None  # a file that `train` wrote, in place of the shipped weights
+    trusted_authors: tuple[str, ...] = ()  # one post of theirs about something serious is an alert
+    muted_authors: tuple[str, ...] = ()  # their posts are stored, but count for nothing
+    muted_words: tuple[str, ...] = ()  # the same for posts with one of these words or phrases

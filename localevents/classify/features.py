@@ -9,9 +9,10 @@ from scipy import sparse
 
 from localevents.columns import hash_strings
 from localevents.geo.distance import to_space
-from localevents.records import CATEGORIES, EMOTIONS
+from localevents.records import EMOTIONS
 from localevents.text import words as w
 from localevents.text.reading import KINDS, Reading, read
+from localevents.text.table import TABLE_CATEGORIES
 from localevents.text.terms import CONTEXT, WORD, term_keys
 
 TERM_SLOTS = 1 << 18
@@ -28,7 +29,7 @@ NAMES = (
     "minutes", "usual_gap", "gap_between_voices", "spread", "distinct_positions",
     "length", "rarity", "replies", *_MARKS,
     "sentiment", "polarity", *EMOTIONS,
-    "happening", "happening_most", "happening_first_voice", "happening_second_voice", *KINDS, *CATEGORIES,
+    "happening", "happening_most", "happening_first_voice", "happening_second_voice", *KINDS, *TABLE_CATEGORIES,
     "category_agreement", "meaning_agreement", "overlap", "best_overlap",
     *(f"{measure}_{kind}" for kind in _SHARED for measure in ("shared", "reach_of", "posts_with")),
 )  # fmt: skip

@@ -9,8 +9,9 @@ from scipy import sparse
 from scipy.special import expit
 
 from localevents.classify.features import NAMES, TERM_SLOTS, Description, describe
-from localevents.records import CATEGORIES, Category, UserError
+from localevents.records import Category, UserError
 from localevents.shipped import load_arrays, load_users_arrays
+from localevents.text.table import TABLE_CATEGORIES
 
 FEWEST_OF_EACH = 5
 FREEDOM = 10.0
@@ -40,7 +41,7 @@ class ClusterModel(NamedTuple):
     def judge(self, posts: pa.Table) -> Prediction:
         cluster = describe(posts)
         score = round(float(expit(self.log_odds(cluster))), 4)
-        return Prediction(score, score >= 0.5, CATEGORIES[cluster.category])
+        return Prediction(score, score >= 0.5, TABLE_CATEGORIES[cluster.category])
 
     def arrays(self) -> dict[str, np.ndarray]:
         """What to save in an .npz file."""

@@ -8,13 +8,10 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import NamedTuple, TypeVar
 
-import numpy as np
 import pyarrow as pa
 
 from localevents.daemon.throughput import Throughput
-from localevents.geo.distance import metres
 from localevents.pipeline.pipeline import Pipeline, Receipt
-from localevents.settings import Area
 from localevents.sources.formats.parsed import Parsed
 from localevents.store.batch import read_cursor
 from localevents.store.writer import WriteFailure
@@ -44,8 +41,8 @@ class Delivery(NamedTuple):
 class Intake:
     """The event loop only queues. The engine has a thread of its own, and the log's writer another."""
 
-    def __init__(self, pipeline: Pipeline, area: Area | None) -> None:
-        self.pipeline, self._area = pipeline, area
+    def __init__(self, pipeline: Pipeline) -> None:
+        self.pipeline = pipeline
         self.throughput = Throughput()
         self.waiting_posts = 0
         self.blocked = ""  # why posts are being refused
@@ -124,7 +121,9 @@ class Intake:
                 await self._last_commit
 
     def _append(self, group: list[Delivery]) -> tuple[Future[Receipt], list[int]]:
-        tables = [self._in_area(each.parsed.posts) if each.only_in_area else each.parsed.posts for each in group]
+        tables = [
+            self.pipeline.engine.sift(each.parsed.posts) if each.only_in_area else each.parsed.posts for each in group
+        ]
         commit = self.pipeline.append(
             pa.concat_tables(tables),
             [edit for each in group for edit in each.parsed.edits],
@@ -132,16 +131,6 @@ class Intake:
             cursors={_cursor_name(each.source): each.cursor for each in group if each.cursor is not None},
         )
         return commit, list(map(len, tables))
-
-    def _in_area(self, posts: pa.Table) -> pa.Table:
-        if not (area := self._area) or not len(posts):
-            return posts
-        placed = self.pipeline.engine.place(posts)
-        inside = [
-            latitude is not None and metres(latitude, longitude, area.latitude, area.longitude) <= area.radius_m
-            for latitude, longitude in zip(placed["latitude"].to_pylist(), placed["longitude"].to_pylist(), strict=True)
-        ]
-        return posts.filter(np.array(inside))
 
     async def _answer(self, group: list[Delivery], offered: list[int], commit: Future[Receipt]) -> None:
         try:

@@ -94,7 +94,7 @@ async def _open_intake(config: Config, path: Path, router: Router) -> AsyncItera
         warm_up(gazetteer)
         return pipeline
 
-    intake = Intake(await asyncio.to_thread(open_pipeline), config.detection.area)
+    intake = Intake(await asyncio.to_thread(open_pipeline))
     try:
         yield intake
     finally:

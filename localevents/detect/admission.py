@@ -13,16 +13,17 @@ from localevents.detect.scales import PERIOD_S, SCALES, WINDOW_S, finest_scale
 from localevents.detect.window import Window, post_at, term_at
 from localevents.geo.distance import to_space
 from localevents.geo.geotagger import Positions
-from localevents.records import CATEGORIES, ORIGINS
+from localevents.records import ORIGINS
 from localevents.text.copies import marks_repost
 from localevents.text.reading import Reading
+from localevents.text.table import TABLE_CATEGORIES
 from localevents.text.words import AFTER_AT, CHARACTER_PAIR, EMOJI, HASHTAG, LINK, MENTION, NUMBER
 
 COMMON_RARITY = 3.1  # words more common than this tell nothing
 WORDS_A_POST = 12.0
 LONGEST_STORED = 8000  # bytes of an id, a url or a text
 FIRST_GUESSED_ORIGIN = ORIGINS.index("text")
-FIRST_GATHERING = CATEGORIES.index("protest")
+FIRST_GATHERING = TABLE_CATEGORIES.index("protest")
 
 # Witnesses rarely share words, so a post that sounds like a happening also gets terms for what it is about:
 # its category, whether that is an incident or a gathering, and that it is anything at all.
@@ -101,7 +102,7 @@ def _content(post: Any, batch: Arrivals, reading: Reading, row: int) -> None:
         post["kinds"][index] = reading.kinds[row, index]
     for index in range(reading.meaning.shape[1]):
         post["meaning"][index] = reading.meaning[row, index]
-    for index in range(len(CATEGORIES)):
+    for index in range(len(TABLE_CATEGORIES)):
         post["categories"][index] = reading.categories[row, index]
         if reading.categories[row, index] > reading.categories[row, post["category"]]:
             post["category"] = index

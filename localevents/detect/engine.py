@@ -15,7 +15,7 @@ from localevents.detect.clock import SECOND
 from localevents.detect.funnel import Funnel
 from localevents.detect.tracking.tracker import Tracker
 from localevents.detect.window import erase
-from localevents.geo.distance import from_space
+from localevents.geo.distance import from_space, metres
 from localevents.geo.gazetteer import Gazetteer
 from localevents.records import Event, Revision
 from localevents.settings import DetectionSettings
@@ -53,6 +53,17 @@ class Engine:
     def place(self, posts: pa.Table) -> pa.Table:
         """The annotations that the posts would get now. Nothing is learned."""
         return self._annotator.preview(posts).table()
+
+    def sift(self, posts: pa.Table) -> pa.Table:
+        """The posts that could matter to the user's area. Nothing is learned."""
+        if not (area := self._settings.area) or not len(posts):
+            return posts
+        placed = self.place(posts)
+        inside = [
+            latitude is not None and metres(latitude, longitude, area.latitude, area.longitude) <= area.radius_m
+            for latitude, longitude in zip(placed["latitude"].to_pylist(), placed["longitude"].to_pylist(), strict=True)
+        ]
+        return posts.filter(np.array(inside))
 
     def forget(self, seqs: Iterable[int]) -> list[Revision]:
         """Takes erased posts out of the window and out of open events."""

@@ -21,14 +21,14 @@ from localevents.detect.signals.rhythm import surprise
 from localevents.detect.signals.words import rate_of
 from localevents.detect.window import Window, post_at, term_at
 from localevents.geo.distance import squared_gap
-from localevents.records import CATEGORIES
 from localevents.text.reading import KINDS, MEANING_SIZE
+from localevents.text.table import TABLE_CATEGORIES
 
 FLAG_SHARES = {
     "copies": w.COPY, "reposts": w.REPOST, "replies": w.REPLY, "links": w.HAS_LINK, "hashtags": w.HAS_HASHTAG,
     "check_ins": w.CHECK_IN, "no_authors": w.NO_AUTHOR, "placed_by_text": w.FROM_TEXT,
 }  # fmt: skip
-WIDESPREAD = tuple(map(CATEGORIES.index, ("flood", "storm", "earthquake", "outage", "transport")))
+WIDESPREAD = tuple(map(TABLE_CATEGORIES.index, ("flood", "storm", "earthquake", "outage", "transport")))
 FLAGS = tuple(FLAG_SHARES.values())
 CONTENT = (
     *KINDS, *FLAG_SHARES,
@@ -62,7 +62,7 @@ class Scratch(NamedTuple):
 
 def new_scratch() -> Scratch:
     return Scratch(
-        np.zeros(POOL, np.int64), np.zeros(POOL), np.zeros(POOL + MEANING_SIZE + len(CATEGORIES)),
+        np.zeros(POOL, np.int64), np.zeros(POOL), np.zeros(POOL + MEANING_SIZE + len(TABLE_CATEGORIES)),
         np.zeros(SHARED_SLOTS, SHARED), np.zeros(SHARED_SLOTS, np.int64), np.zeros(1, np.int64),
     )  # fmt: skip
 
@@ -169,7 +169,7 @@ def _witnesses(posts: np.ndarray, members: np.ndarray, people: int, scratch: Scr
 def _likeness(posts: np.ndarray, members: np.ndarray, people: int, scratch: Scratch, features: Any) -> None:
     """Whether different people mean the same thing, and tell of the same kind of happening."""
     sums = scratch.values
-    for index in range(MEANING_SIZE + len(CATEGORIES)):
+    for index in range(MEANING_SIZE + len(TABLE_CATEGORIES)):
         sums[index] = 0
     weight = 1e-6
     for index in range(len(members)):
@@ -177,13 +177,13 @@ def _likeness(posts: np.ndarray, members: np.ndarray, people: int, scratch: Scra
         for axis in range(MEANING_SIZE):
             sums[axis] += share * post["meaning"][axis]
         weight += share * post["happening"]
-        for category in range(len(CATEGORIES)):
+        for category in range(len(TABLE_CATEGORIES)):
             sums[MEANING_SIZE + category] += share * post["happening"] * post["categories"][category]
     length = 0.0
     for axis in range(MEANING_SIZE):
         length += sums[axis] ** 2
     features["cohesion"] = (people * length - 1) / max(people - 1, 1)  # the mean cosine between two people
-    for category in range(len(CATEGORIES)):
+    for category in range(len(TABLE_CATEGORIES)):
         features["agreement"] = max(features["agreement"], sums[MEANING_SIZE + category] / weight)
         features["incident"] += sums[MEANING_SIZE + category] / weight * (category < FIRST_GATHERING)
         features["widespread"] += sums[MEANING_SIZE + category] / weight * (category in WIDESPREAD)

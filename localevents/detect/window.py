@@ -13,8 +13,8 @@ import numpy as np
 from localevents.compiled import helper
 from localevents.detect.scales import SCALES
 from localevents.detect.tallies import new_table
-from localevents.records import CATEGORIES
 from localevents.text.reading import KINDS, MEANING_SIZE
+from localevents.text.table import TABLE_CATEGORIES
 
 POSTS, TERMS, TEXT_BYTES = 1 << 17, 1 << 20, 1 << 25
 CHUNK_POSTS = 1 << 13  # the most that is admitted before the tracker catches up
@@ -46,7 +46,7 @@ POST = np.dtype(
         # What it says.
         ("fingerprint", "u4"),
         ("happening", "f4"), ("sentiment", "f4"), ("emotion", "i4"),
-        ("kinds", "f4", len(KINDS)), ("categories", "f4", len(CATEGORIES)), ("meaning", "f4", MEANING_SIZE),
+        ("kinds", "f4", len(KINDS)), ("categories", "f4", len(TABLE_CATEGORIES)), ("meaning", "f4", MEANING_SIZE),
         # What the signals made of it.
         ("habit", "f4"),  # how often its author has posted from this corner before
         ("lately", "f4"),  # located posts of the feed, over the same time as a term's `lately`

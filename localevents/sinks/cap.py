@@ -23,6 +23,9 @@ _CATEGORIES: dict[Category, str] = {
     "earthquake": "Geo",
     "outage": "Infra",
     "transport": "Transport",
+    "collapse": "Rescue",
+    "hazard": "CBRNE",
+    "rescue": "Rescue",
     "protest": "Safety",
 }
 _SEVERITIES = {"low": "Minor", "medium": "Moderate", "high": "Severe"}

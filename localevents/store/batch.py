@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from localevents.records import Revision, from_micros
 from localevents.store.amendments import apply_edits, erase
-from localevents.store.database import Connection, insert
+from localevents.store.database import Connection, query_with
 from localevents.store.event_rows import EventRows
 from localevents.store.retention import Cutoff, delete_expired
 
@@ -30,7 +30,7 @@ class Batch(Struct, kw_only=True):
         if self.tick:
             connection.execute("INSERT INTO ticks VALUES (?, ?)", [self.tick[0], from_micros(self.tick[1])])
         if self.posts:
-            insert(connection, "posts", self.posts)
+            query_with(connection, self.posts, "INSERT INTO posts BY NAME FROM given")
         event_rows.store(connection, self.revisions)
         altered = apply_edits(connection, self.edited) if self.edited else []
         altered += erase(connection, self.erased) if self.erased else []

@@ -45,6 +45,16 @@ MIGRATIONS = [
     CREATE TABLE outbox (number BIGINT, sink VARCHAR, event_id VARCHAR, payload BLOB);
     CREATE TABLE cursors (name VARCHAR, value VARCHAR);
     """,
+    """
+    ALTER TABLE posts ADD quote_of VARCHAR;
+    ALTER TABLE posts ADD link VARCHAR;
+    ALTER TABLE posts ADD picture VARCHAR;
+    ALTER TABLE posts ADD author_name VARCHAR;
+    ALTER TABLE posts ADD bot BOOLEAN;
+    ALTER TABLE posts ADD sensitive BOOLEAN;
+    ALTER TABLE posts ADD expires_at TIMESTAMPTZ;
+    ALTER TABLE posts ADD trusted BOOLEAN;
+    """,
 ]
 
 

@@ -42,7 +42,7 @@ class Reading(NamedTuple):
     emotion: np.ndarray  # index in EMOTIONS
     happening: np.ndarray  # the chance that its kind is witness, attending or news
     kinds: np.ndarray  # chances, in the order of KINDS
-    categories: np.ndarray  # chances, in the order of CATEGORIES, given that something is happening
+    categories: np.ndarray  # chances, in the order of TABLE_CATEGORIES, given that something is happening
     meaning: np.ndarray  # a unit vector, close for posts on like subjects in any language; zero if no word is known
     fingerprint: np.ndarray  # equal for copies, whatever their "RT", mentions, links, numbers, case and punctuation
     repost: np.ndarray

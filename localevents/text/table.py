@@ -7,10 +7,17 @@ import numpy as np
 
 from localevents.columns import FNV_BASIS, mix
 from localevents.compiled import helper, kernel
+from localevents.records import Category
 from localevents.shipped import load_arrays
 from localevents.text.characters import absorb
 from localevents.text.terms import CONTEXT, ENDING, WORD
 from localevents.text.words import AFTER_PUNCTUATION, CHARACTER_PAIR, EMOJI, HASHTAG, HASHTAG_PART, Words
+
+# The categories that the table was fitted on, in the order of its columns. The reader knows all of them.
+TABLE_CATEGORIES: tuple[Category, ...] = (
+    "fire", "explosion", "crash", "crime", "flood", "storm", "earthquake",
+    "outage", "transport", "protest", "concert", "sport", "gathering", "other",
+)  # fmt: skip
 
 # Where each block of a row begins. A row fills one cache line.
 SENTIMENT, NEGATED_SENTIMENT, EMOTION, KIND, CATEGORY, MEANING, RARITY, TRAITS, WIDTH = 0, 3, 6, 13, 22, 36, 60, 61, 64

@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from localevents.records import CATEGORIES, EMOTIONS
+from localevents.records import EMOTIONS
 from localevents.text.mood import SENTIMENT_LABELS
 from localevents.text.reading import HAPPENING_KINDS, KINDS
+from localevents.text.table import TABLE_CATEGORIES
 from scripts.text_models.corpus import Corpus, Labelled, plain
 from scripts.text_models.minilm import MiniLM
 
@@ -113,10 +114,14 @@ def _reweighted(lesson: Lesson, odds: np.ndarray) -> Lesson:
 
 def category_teacher(corpus: Corpus, minilm: MiniLM) -> tuple[Teacher, Lesson]:
     def by_category(posts: list[Labelled], weight: float) -> Lesson:
-        return labelled([Labelled(post.text, post.category or "") for post in posts], CATEGORIES, weight, balance=0.5)
+        return labelled(
+            [Labelled(post.text, post.category or "") for post in posts], TABLE_CATEGORIES, weight, balance=0.5
+        )
 
     known = join(
-        by_category(corpus.posts, 1.0), by_category(corpus.crises, 0.015), labelled(corpus.keywords, CATEGORIES, 0.5)
+        by_category(corpus.posts, 1.0),
+        by_category(corpus.crises, 0.015),
+        labelled(corpus.keywords, TABLE_CATEGORIES, 0.5),
     )
     return Teacher(minilm, known), known
 
@@ -126,7 +131,7 @@ def categories_lesson(corpus: Corpus, minilm: MiniLM, kinds: Lesson) -> Lesson:
     teacher, known = category_teacher(corpus, minilm)
     happening = kinds.targets[-len(corpus.streams) :, :HAPPENING_KINDS].sum(1)
     taught = teacher.teach(corpus.streams, 0.04 + 0.3 * happening)
-    prior = np.array([CATEGORY_ODDS.get(category, 1) for category in CATEGORIES])
+    prior = np.array([CATEGORY_ODDS.get(category, 1) for category in TABLE_CATEGORIES])
     trust = np.sqrt(happening)[:, None]
     return join(known, taught._replace(targets=trust * taught.targets + (1 - trust) * prior / prior.sum()))
 

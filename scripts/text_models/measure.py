@@ -14,9 +14,9 @@ import numpy as np
 import pyarrow as pa
 from sklearn.metrics import recall_score, roc_auc_score
 
-from localevents.records import CATEGORIES
 from localevents.text.mood import sentiment_label
 from localevents.text.reading import read
+from localevents.text.table import TABLE_CATEGORIES
 from scripts.text_models.corpus import Corpus, load_corpus, plain, rows
 
 FIRST_POSTS = 5
@@ -58,7 +58,7 @@ def measure_stream(data: Path, stream: str, fitted: set[str], categorisers: list
     if decoys := [text for record in truth if record.get("decoy") for text in posts(record)]:
         means += f", decoys {read(pa.array(decoys)).happening.mean():.2f}"
     right = [
-        sum(CATEGORIES[categorise(posts(event)[:FIRST_POSTS]).argmax()] == event["category"] for event in events)
+        sum(TABLE_CATEGORIES[categorise(posts(event)[:FIRST_POSTS]).argmax()] == event["category"] for event in events)
         for categorise in categorisers
     ]
     print(f"{stream}: AUC {auc:.3f}; mean happening: {means}; category right for {right} of {len(events)}")

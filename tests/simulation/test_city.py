@@ -9,12 +9,13 @@ from hypothesis import strategies as st
 
 from localevents.columns import POST_SCHEMA
 from localevents.geo.distance import metres
-from localevents.records import CATEGORIES, UserError
+from localevents.records import UserError
 from localevents.simulation.city import LEEDS, simulate
 from localevents.simulation.demo import demo_city
 from localevents.simulation.planting import plant
 from localevents.simulation.scripts import DecoyKind, decoy_scripts, event_scripts
 from localevents.simulation.world import Town
+from localevents.text.table import TABLE_CATEGORIES
 
 
 def members(city, record):
@@ -99,5 +100,5 @@ def test_the_demo_opens_with_a_fire():
 
 
 def test_scripts_cover_every_category_and_kind_of_decoy():
-    assert {script.category for script in event_scripts()} == set(CATEGORIES)
+    assert {script.category for script in event_scripts()} == set(TABLE_CATEGORIES)
     assert {script.decoy for script in decoy_scripts()} == set(get_args(DecoyKind))

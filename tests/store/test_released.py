@@ -20,14 +20,22 @@ def unpacked(version, name):
     return gzip.decompress((FIXTURES / version / f"{name}.gz").read_bytes())
 
 
+def holds(new, old):
+    """A later version may add fields, at any depth."""
+    if isinstance(old, dict):
+        return all(holds(new[name], value) for name, value in old.items())
+    if isinstance(old, list):
+        return len(new) == len(old) and all(map(holds, new, old))
+    return new == old
+
+
 def check_exports(version, path):
-    """A later version may add fields."""
     for command, *options in (["events", "--with-posts"], ["posts"]):
         result = CliRunner().invoke(app, [command, "--db", str(path), "--format", "jsonl", *options])
         then = unpacked(version, f"{command}.jsonl").splitlines()
         assert then
         for new, old in zip(result.stdout_bytes.splitlines(), then, strict=True):
-            assert json.loads(new).items() >= json.loads(old).items()
+            assert holds(json.loads(new), json.loads(old))
 
 
 @pytest.mark.parametrize("version", sorted(folder.name for folder in FIXTURES.iterdir()))

@@ -6,9 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from localevents.records import CATEGORIES, EMOTIONS
+from localevents.records import EMOTIONS
 from localevents.text.mood import sentiment_label
 from localevents.text.reading import Reading, read
+from localevents.text.table import TABLE_CATEGORIES
 
 # A witness of a fire, talk of one on television, and a figure of speech.
 FIRES = {
@@ -71,7 +72,7 @@ def test_a_witness_sounds_more_like_a_happening_than_television_or_a_figure_of_s
     reading = reading_of(*FIRES[language])
     witness, television, figure = reading.happening
     assert witness > 0.8 and max(television, figure) < witness - 0.4
-    assert CATEGORIES[reading.categories[0].argmax()] == "fire"
+    assert TABLE_CATEGORIES[reading.categories[0].argmax()] == "fire"
 
 
 @pytest.mark.parametrize(
@@ -95,7 +96,7 @@ def test_a_witness_sounds_more_like_a_happening_than_television_or_a_figure_of_s
 )
 def test_happenings_and_their_categories(text, category):
     reading = reading_of(text)
-    assert reading.happening[0] > 0.5 and CATEGORIES[reading.categories[0].argmax()] == category
+    assert reading.happening[0] > 0.5 and TABLE_CATEGORIES[reading.categories[0].argmax()] == category
 
 
 @pytest.mark.parametrize("language", MOODS)

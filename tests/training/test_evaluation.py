@@ -25,9 +25,9 @@ def test_each_kind_of_verdict(alert):
         Known(set("xy"), decoy=True),
         Known(set("uv"), unclear=True),
     ]
-    verdicts = judge([alert("abz"), alert("cd"), alert("efg", latitude=51), alert("xy"), alert("uv")], truth)
-    assert [verdict.outcome for verdict in verdicts] == ["true", "repeat", "false", "false", "ignored", "missed"]
-    assert measures(verdicts, k=2) == {
+    outcomes = judge([alert("abz"), alert("cd"), alert("efg", latitude=51), alert("xy"), alert("uv")], truth)
+    assert [outcome.result for outcome in outcomes] == ["true", "repeat", "false", "false", "ignored", "missed"]
+    assert measures(outcomes, k=2) == {
         "precision": 0.25, "recall": 0.5, "f1": pytest.approx(1 / 3), "median_delay_min": 4, "duplicate_rate": 0.25,
         "precision_at_2": 0.5, "category_accuracy": 1, "decoys": 1, "true": 1, "false": 2, "repeat": 1, "missed": 1,
     }  # fmt: skip

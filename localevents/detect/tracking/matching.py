@@ -15,9 +15,9 @@ from localevents.detect.tracking.members import Point, category_votes, copy_memb
 from localevents.detect.tracking.summaries import keywords
 from localevents.detect.tracking.tracked_event import LEAST_RADIUS_M, TrackedEvent
 from localevents.detect.window import FROM_TEXT, TAG, TERMS, Window
-from localevents.records import CATEGORIES
+from localevents.text.table import TABLE_CATEGORIES
 
-AT_A_VENUE = tuple(map(CATEGORIES.index, ("concert", "sport", "gathering", "other")))
+AT_A_VENUE = tuple(map(TABLE_CATEGORIES.index, ("concert", "sport", "gathering", "other")))
 THRONG = 100  # people
 INVOLVED = 0.07  # the chance that a post tells of this kind of happening
 

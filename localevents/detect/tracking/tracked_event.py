@@ -17,7 +17,8 @@ from localevents.detect.tracking.motion import Motion
 from localevents.detect.window import Window
 from localevents.geo.distance import from_space, to_space
 from localevents.geo.gazetteer import Gazetteer
-from localevents.records import CATEGORIES, SEVERITIES, Event, Signal, Status, from_micros
+from localevents.records import SEVERITIES, Event, Signal, Status, from_micros
+from localevents.text.table import TABLE_CATEGORIES
 
 FIRST_KEPT, LATEST_KEPT = 12, 36  # members kept whole, to describe it from
 ALL_SAMPLED, SAMPLE_STEP = 10_000, 16  # past this many posts, only some are worth copying
@@ -48,7 +49,7 @@ class TrackedEvent(Struct, kw_only=True):
     sample: list[Member] = field(default_factory=list)
     voices: dict[int, int] = field(default_factory=dict)  # by member's seq
     people: set[int] = field(default_factory=set)
-    votes: list[int] = field(default_factory=lambda: [0] * len(CATEGORIES))
+    votes: list[int] = field(default_factory=lambda: [0] * len(TABLE_CATEGORIES))
     started_at: float = math.inf
     last_post_at: float = 0.0
     unreported: list[int] = field(default_factory=list)
@@ -85,10 +86,10 @@ class TrackedEvent(Struct, kw_only=True):
 
     @property
     def category(self) -> int:
-        leader = max(range(len(CATEGORIES)), key=self.votes.__getitem__)
+        leader = max(range(len(TABLE_CATEGORIES)), key=self.votes.__getitem__)
         if self.event is None or self.event.detected_at is None:
             return leader
-        held = CATEGORIES.index(self.event.category)
+        held = TABLE_CATEGORIES.index(self.event.category)
         return leader if self.votes[leader] > CATEGORY_LEAD * self.votes[held] else held
 
     @property
@@ -153,7 +154,9 @@ class TrackedEvent(Struct, kw_only=True):
         if len(self.voices) >= REWORD_GROWTH * self.worded_posts or now >= self.worded_at + REWORD_S:
             return None
         level = severity(last.category, len(self.people))
-        if CATEGORIES[self.category] != last.category or SEVERITIES.index(level) > SEVERITIES.index(last.severity):
+        if TABLE_CATEGORIES[self.category] != last.category or SEVERITIES.index(level) > SEVERITIES.index(
+            last.severity
+        ):
             return None
         counts = {"authors": len(self.people), "posts": len(self.voices), "score": round(self.score, 3)}
         times = {"started_at": instant(self.started_at), "updated_at": instant(now)}
@@ -170,7 +173,7 @@ class TrackedEvent(Struct, kw_only=True):
         else:
             latitude, longitude, extent = last.latitude, last.longitude, last.radius_m
         place = gazetteer.describe(latitude, longitude, extent)
-        category = CATEGORIES[self.category]
+        category = TABLE_CATEGORIES[self.category]
         level = severity(category, len(self.people))
         if last and last.detected_at and last.category == category:
             level = max(level, last.severity, key=SEVERITIES.index)

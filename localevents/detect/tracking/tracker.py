@@ -27,7 +27,8 @@ from localevents.detect.tracking.summaries import Keyword, keywords, marks
 from localevents.detect.tracking.tracked_event import TrackedEvent, instant
 from localevents.detect.window import CHUNK_POSTS, NO_AUTHOR, POSTS, Window, find_seqs
 from localevents.geo.gazetteer import Gazetteer
-from localevents.records import CATEGORIES, SEVERITIES, Event, Revision
+from localevents.records import SEVERITIES, Event, Revision
+from localevents.text.table import TABLE_CATEGORIES
 
 MOST_OPEN = 2048
 WATCH_SHARE = 0.5  # of the alert threshold
@@ -253,7 +254,7 @@ class Tracker:
         due = max(now, min(_quiet_until(case), revise_after if case.unreported else NEVER))
         keys = (case.keys + [0] * KEY_TERMS)[:KEY_TERMS]
         to_go = math.ceil(REVISE_GROWTH * case.event.authors) - len(case.people)
-        category = CATEGORIES.index(case.event.category)
+        category = TABLE_CATEGORIES.index(case.event.category)
         active = case.status == "active"
         self._slots[slot] = (*case.centre, case.reach_m, active, case.scale, category, keys, due, revise_after, to_go)
 

@@ -31,14 +31,31 @@ _FLAT = {
     **dict.fromkeys(("started_at", "detected_at", "updated_at", "ended_at"), _TIME),
     **dict.fromkeys(("authors", "posts"), pa.int64()),
     "merged_into": pa.string(),
+    "basis": pa.string(),
+    **dict.fromkeys(("approximate", "confirmed", "disputed", "late"), pa.bool_()),
 }
+_EXAMPLES = pa.list_(
+    pa.struct(
+        {"id": pa.string(), "time": _TIME}
+        | dict.fromkeys(("text", "url", "author", "link", "picture"), pa.string())
+        | {"trusted": pa.bool_()}
+    )
+)
 _NESTED = {
     "keywords": _TEXTS,
     "actors": _TEXTS,
     "signals": pa.map_(
         pa.string(), pa.struct({"observed": pa.float64(), "usual": pa.float64(), "summary": pa.string()})
     ),
-    "examples": pa.list_(pa.struct({"id": pa.string(), "time": _TIME, "text": pa.string(), "url": pa.string()})),
+    "examples": _EXAMPLES,
+    "developments": pa.list_(
+        pa.struct(
+            dict.fromkeys(("id", "kind", "title", "place"), pa.string())
+            | _POSITION
+            | {"time": _TIME, "examples": _EXAMPLES}
+        )
+    ),
+    "districts": pa.map_(pa.string(), pa.int64()),
     "track": pa.list_(pa.struct({"time": _TIME, **_POSITION})),
 }
 _MEMBERSHIP = {"post_ids": _TEXTS, "first_alert": pa.struct({"post_ids": _TEXTS, **_POSITION, "category": pa.string()})}

@@ -22,7 +22,8 @@ from localevents.sources.formats.times import LATEST, UNREADABLE, TimeReader
 Column: TypeAlias = Sequence[Any] | pa.Array
 Item = Post | Edit | Deletion | Rejection
 
-FIELDS: tuple[str, ...] = tuple(POST_SCHEMA.names)
+FIELDS: tuple[str, ...] = tuple(name for name in POST_SCHEMA.names if name != "trusted")  # no input vouches for itself
+FLAG_FIELDS = ("bot", "sensitive")
 NUMBER_FIELDS = ("lat", "lon", "precision_m")
 MAX_TEXT_BYTES = 100_000
 MAX_FIELD_BYTES = 4_096
@@ -59,14 +60,21 @@ def check_columns(columns: Mapping[str, Column], lines: Sequence[int], times: Ti
     absent = pa.nulls(count, pa.string())
     checked = {"time": _times(columns.get("time", absent), times, faults)}
     checked |= _position(columns, count, faults)
-    for name in FIELDS:
-        if name not in checked:
-            checked[name] = _strings(name, columns[name], faults) if name in columns else absent
+    checked |= {name: _flags(columns[name]) for name in FLAG_FIELDS if name in columns}
+    if "expires_at" in columns:
+        micros = TimeReader().read(columns["expires_at"])
+        checked["expires_at"] = pa.array(micros, checked["time"].type, mask=micros.view(np.uint64) >= LATEST)
+    for field in POST_SCHEMA:
+        if field.name not in checked:
+            is_given = field.name in columns and field.name in FIELDS
+            checked[field.name] = (
+                _strings(field.name, columns[field.name], faults) if is_given else pa.nulls(count, field.type)
+            )
     if checked["text"].null_count:
         faults.add(_missing(checked["text"]), "text is missing")
     if checked["id"].null_count:
         checked["id"] = pc.coalesce(checked["id"], _derived_ids(checked))
-    posts = pa.Table.from_arrays([checked[name] for name in FIELDS], schema=POST_SCHEMA)
+    posts = pa.Table.from_arrays([checked[name] for name in POST_SCHEMA.names], schema=POST_SCHEMA)
     if faults:
         posts = posts.take(np.delete(np.arange(count), list(faults)))
     return Parsed(posts, [Rejection(int(lines[row]), reason) for row, reason in sorted(faults.items())])
@@ -118,6 +126,12 @@ def _times(column: Column, times: TimeReader, faults: _Faults) -> pa.Array:
             else:
                 faults[row] = f"time is not between the years 1970 and 9998: {_quoted(values[row])}"
     return pa.Array.from_buffers(POST_SCHEMA.field("time").type, len(micros), [None, pa.py_buffer(micros)])
+
+
+def _flags(column: Column) -> pa.Array:
+    return pa.array(
+        [str(value).lower() in ("true", "1", "1.0", "yes") or None for value in values_of(column)], pa.bool_()
+    )
 
 
 def _strings(name: str, column: Column, faults: _Faults) -> pa.Array:

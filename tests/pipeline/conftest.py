@@ -1,0 +1,3 @@
+from tests.store.conftest import path, unbroken
+
+__all__ = ["path", "unbroken"]
