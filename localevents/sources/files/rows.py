@@ -17,7 +17,7 @@ from localevents.sources.formats.table import Table
 HEADER_WITHIN_ROWS = 50
 
 _NO_VALUE = pa.array(["", "NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null", "None", "\\N"])
-_IDENTIFIERS = ("id", "author", "reply_to", "repost_of")
+_IDENTIFIERS = ("id", "author", "reply_to", "repost_of", "quote_of")
 _ROUNDED = r"^\d[.,]\d+[eE]\+\d+$"
 
 

@@ -24,6 +24,7 @@ Item = Post | Edit | Deletion | Rejection
 
 FIELDS: tuple[str, ...] = tuple(name for name in POST_SCHEMA.names if name != "trusted")  # no input vouches for itself
 FLAG_FIELDS = ("bot", "sensitive")
+ADDRESS_FIELDS = ("link", "picture")
 NUMBER_FIELDS = ("lat", "lon", "precision_m")
 MAX_TEXT_BYTES = 100_000
 MAX_FIELD_BYTES = 4_096
@@ -33,6 +34,7 @@ ROUNDED = "has lost digits by being saved as a number"
 
 _NO_NUMBER = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "none", "nil", "-", "\\n"])
 _DEGREES = re.compile(r"([+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?)\s*°?\s*([nsew]?)", re.ASCII)
+_ADDRESS = re.compile(r"https?://[!-~\xa1-\ud7ff]{1,1300}", re.IGNORECASE)  # within MAX_FIELD_BYTES
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -61,6 +63,7 @@ def check_columns(columns: Mapping[str, Column], lines: Sequence[int], times: Ti
     checked = {"time": _times(columns.get("time", absent), times, faults)}
     checked |= _position(columns, count, faults)
     checked |= {name: _flags(columns[name]) for name in FLAG_FIELDS if name in columns}
+    checked |= {name: _addresses(columns[name]) for name in ADDRESS_FIELDS if name in columns}
     if "expires_at" in columns:
         micros = TimeReader().read(columns["expires_at"])
         checked["expires_at"] = pa.array(micros, checked["time"].type, mask=micros.view(np.uint64) >= LATEST)
@@ -132,6 +135,12 @@ def _flags(column: Column) -> pa.Array:
     return pa.array(
         [str(value).lower() in ("true", "1", "1.0", "yes") or None for value in values_of(column)], pa.bool_()
     )
+
+
+def _addresses(column: Column) -> pa.Array:
+    """Alerts offer these to be opened, so anything but a web address is left out. The post is kept."""
+    values = values_of(column)
+    return pa.array([each if isinstance(each, str) and _ADDRESS.fullmatch(each) else None for each in values], "str")
 
 
 def _strings(name: str, column: Column, faults: _Faults) -> pa.Array:

@@ -71,7 +71,15 @@ def _post(entry: Any, source: str | None) -> Post:
         precision_m=precision_m,
         url=link if link.startswith(("https://", "http://")) else None,
         source=source,
+        picture=_picture(entry),
     )
+
+
+def _picture(entry: Any) -> str | None:
+    media = [*entry.get("media_content", ()), *entry.get("enclosures", ())]
+    images = [each for each in media if each.get("medium", each.get("type", "")).startswith("image")]
+    addresses = [each.get("url") or each.get("href") for each in (*images, *entry.get("media_thumbnail", ()))]
+    return next(filter(None, addresses), None)
 
 
 def _time(entry: Any) -> datetime:

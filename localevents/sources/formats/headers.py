@@ -25,8 +25,16 @@ _USUAL_NAMES = {
     "reply_to": "replyto inreplyto inreplytoid inreplytostatusid replytostatusid",
     "repost_of": "repostof retweetid retweetstatusid retweetedstatusid",
     "profile_location": "profilelocation userlocation authorlocation",
+    "quote_of": "quoteof quotedstatusid",
+    "link": "link",
+    "picture": "picture",
+    "author_name": "authorname",
+    "bot": "bot",
+    "sensitive": "sensitive",
+    "expires_at": "expiresat",
 }
 MAPPABLE = tuple(_USUAL_NAMES)
+_ONLY_OURS = frozenset(["reply_to", "repost_of", "quote_of", "picture", "expires_at", "happening"])
 _ANNOTATED_POSITION = ("latitude", "longitude", "geometry")
 
 
@@ -39,6 +47,8 @@ def match_columns(names: Iterable[str], chosen: Mapping[str, str]) -> dict[str, 
     for field, name in chosen.items():
         if name and (found := name if name in names else by_key.get(_key(name))):
             matched[field] = found
+    if "link" in names and not _ONLY_OURS.isdisjoint(names) and "link" not in (*chosen, *matched.values()):
+        matched["link"] = "link"  # in other people's files, it is the post's own address
     ignored = _ANNOTATED_POSITION if is_export(names) else ()
     for field, usual in _USUAL_NAMES.items():
         if field not in matched and chosen.get(field) != "":

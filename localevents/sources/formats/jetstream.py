@@ -1,33 +1,13 @@
 """Bluesky Jetstream frames, in both wire formats."""
 
-from contextlib import suppress
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Annotated
 
-from msgspec import Meta, Struct, convert, field
+from msgspec import Meta, Struct, convert
 
 from localevents.records import Deletion, Edit, Post, from_micros, to_micros
+from localevents.sources.formats.bluesky import POSTS, SOURCE, Record
 from localevents.sources.formats.times import LATEST
-
-SOURCE = "bluesky"
-POSTS = "app.bsky.feed.post"
-WITHDRAWN = ("takendown", "suspended", "deleted", "deactivated")
-BACKDATED = timedelta(minutes=10)
-
-
-class _Reference(Struct):
-    uri: str | None = None
-
-
-class _Reply(Struct):
-    parent: _Reference = field(default_factory=_Reference)
-
-
-class _Record(Struct, rename="camel"):
-    text: str = ""
-    created_at: object = None
-    reply: _Reply | None = None
-    tags: list[str] | None = None
 
 
 class _Commit(Struct):
@@ -39,7 +19,6 @@ class _Commit(Struct):
 
 class _Account(Struct):
     active: bool = True
-    status: str | None = None
 
 
 class Frame(_Commit):
@@ -60,7 +39,7 @@ class Frame(_Commit):
 
     def items(self) -> list[Post | Edit | Deletion]:
         commit = self.commit or self
-        if self.did and self.account and not self.account.active and self.account.status in WITHDRAWN:
+        if self.did and self.account and not self.account.active:
             return [Deletion(SOURCE, author=self.did)]
         if commit.collection != POSTS:
             return []
@@ -69,22 +48,10 @@ class Frame(_Commit):
         id = f"at://{self.did}/{POSTS}/{commit.rkey}"
         if commit.operation == "delete":
             return [Deletion(SOURCE, id)]
-        record = convert(commit.record, _Record)
-        text = " ".join([record.text, *(f"#{tag}" for tag in record.tags or ())]).strip()
+        post = convert(commit.record, Record).post(self.did, commit.rkey, from_micros(self.micros))
         if commit.operation == "update":
-            return [Edit(SOURCE, id, text)]
-        if commit.operation != "create" or not text:
-            return []
-        post = Post(
-            id=id,
-            time=_time(record.created_at, from_micros(self.micros)),
-            text=text,
-            author=self.did,
-            url=f"https://bsky.app/profile/{self.did}/post/{commit.rkey}",
-            source=SOURCE,
-            reply_to=record.reply.parent.uri if record.reply else None,
-        )
-        return [post]
+            return [Edit(SOURCE, id, post.text) if post else Deletion(SOURCE, id)]
+        return [post] if commit.operation == "create" and post and post.text else []
 
 
 def recognises(frame: object) -> bool:
@@ -101,11 +68,3 @@ def read(frame: object) -> list[Post | Edit | Deletion]:
 
 def unwrap(frame: object) -> Frame:
     return convert(frame.get("payload", frame) if isinstance(frame, dict) else frame, Frame)
-
-
-def _time(claimed: object, seen: datetime) -> datetime:
-    """The server's time, as clients' clocks are often wrong. An import keeps its old date, and so makes no burst."""
-    with suppress(ValueError, TypeError):
-        if isinstance(claimed, str) and (written := datetime.fromisoformat(claimed)) < seen - BACKDATED:
-            return written
-    return seen

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol
 import msgspec
 
 from localevents.records import Rejection
-from localevents.sources.formats import jetstream, mastodon, nostr
+from localevents.sources.formats import bluesky, jetstream, mastodon, nostr
 from localevents.sources.formats.checks import Item, check_items, with_rejections
 from localevents.sources.formats.jsontext import Lines, Records, Texts, decode_each
 from localevents.sources.formats.objects import Objects
@@ -52,6 +52,7 @@ def recognise(records: Records, table: Table, owner: str | None = None) -> JsonF
         _Service("snscrape", Scraped.recognises, Scraped, corners.items, times, corners.learn),
         _Service("Mastodon", mastodon.recognises, Any, mastodon.read, times),
         _Service("Jetstream", jetstream.recognises, Any, jetstream.read, times),
+        _Service("Bluesky", bluesky.recognises, Any, bluesky.read, times),
         _Service("Nostr", nostr.recognises, Any, nostr.read, times),
         _Service(
             "X v1.1",

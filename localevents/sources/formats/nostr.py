@@ -1,21 +1,26 @@
-"""Nostr events, bare or in a relay's frames. Signatures are not checked: authorship rests on the relay's word."""
+"""Nostr events, bare or in a relay's frames. Each is checked against its id and its author's signature."""
 
 import re
+from contextlib import suppress
 from typing import Annotated
 
-from msgspec import Meta, Struct, convert
+from msgspec import Meta, Struct, convert, json
 
 from localevents.records import Deletion, Edit, Post, from_micros
+from localevents.sources.formats.htmltext import whole_text
 from localevents.sources.formats.shapes import Position, box_position
 from localevents.sources.formats.times import LATEST, SECOND
 
 SOURCE = "nostr"
 NOTE = 1
 DELETION = 5
+VANISH = 62
 
 Key = Annotated[str, Meta(pattern=r"\A[0-9a-f]{64}\Z")]
 
 _GEOHASH = re.compile(r"[0-9b-hjkmnp-z]{1,12}")
+_PICTURE = re.compile(r"https?://\S{1,1000}\.(?:jpe?g|png|webp|avif)(?:\?\S*)?(?!\S)", re.IGNORECASE)
+_SECONDS = re.compile(r"[0-9]{1,11}")
 
 
 class Event(Struct):
@@ -25,18 +30,26 @@ class Event(Struct):
     kind: int
     tags: list[list[str]]
     content: str
+    sig: str
 
     def items(self) -> list[Post | Edit | Deletion]:
         if self.kind == DELETION:
             # With the author named, nobody can delete another's note.
             return [Deletion(SOURCE, tag[1], self.pubkey) for tag in self._tagged("e")]
-        if self.kind != NOTE or not self.content.strip():
+        if self.kind == VANISH:
+            return [Deletion(SOURCE, author=self.pubkey)]
+        # An attachment is a tag of "name value" entries.
+        attachments = [dict(entry.partition(" ")[::2] for entry in tag[1:]) for tag in self._tagged("imeta")]
+        text = whole_text(self.content, *(each.get("alt") for each in attachments))
+        if self.kind != NOTE or not text:
             return []
+        pictures = [each.get("url") for each in attachments if each.get("m", "").startswith("image/")]
+        expiries = [int(tag[1]) for tag in self._tagged("expiration") if _SECONDS.fullmatch(tag[1])]
         lat, lon, precision_m = self._position()
         post = Post(
             id=self.id,
             time=from_micros(self.created_at * SECOND),
-            text=self.content,
+            text=text,
             author=self.pubkey,
             lat=lat,
             lon=lon,
@@ -44,6 +57,10 @@ class Event(Struct):
             url=f"https://njump.me/{self.id}",
             source=SOURCE,
             reply_to=self._parent(),
+            quote_of=next((tag[1] for tag in self._tagged("q")), None),
+            picture=next(filter(None, pictures or _PICTURE.findall(self.content)), None),
+            sensitive=any(tag[:1] == ["content-warning"] for tag in self.tags) or None,
+            expires_at=from_micros(min(expiries) * SECOND) if expiries else None,
         )
         return [post]
 
@@ -82,7 +99,17 @@ def read(frame: object) -> list[Post | Edit | Deletion]:
 def unwrap(frame: object) -> Event | None:
     match frame:
         case ["EVENT", *_, event]:
-            return convert(event, Event)
+            return _signed(convert(event, Event))
         case [str(), *_]:
             return None
-    return convert(frame, Event)
+    return _signed(convert(frame, Event))
+
+
+def _signed(event: Event) -> Event:
+    """A relay can send anything under anyone's key, even a deletion."""
+    import nostr_sdk
+
+    with suppress(nostr_sdk.NostrSdkError):
+        if nostr_sdk.Event.from_json(json.encode(event).decode()).verify():
+            return event
+    raise ValueError("the event's id or signature is wrong")

@@ -6,6 +6,7 @@ import pytest
 
 from localevents.records import UserError
 from localevents.sources.files.posts import FilePosts
+from localevents.sources.formats.native import parse_body
 from localevents.sources.formats.times import find_zone
 from tests import forms
 
@@ -241,3 +242,17 @@ def test_a_folder_is_searched_and_what_holds_no_posts_is_listed(tmp_path):
     with FilePosts([tmp_path]) as posts:
         posts.read()
         assert (posts.count, list(posts.skipped)) == (len(POSTS), [str(tmp_path / "notes.txt")])
+
+
+@pytest.mark.parametrize("form", ["json", "csv", "http"])
+def test_every_field_can_be_given_except_trusted(read, form):
+    given = {"id": "1", "time": START, "text": "Smoke", "author": "did:plc:ann", "author_name": "Ann", "quote_of": "0"}
+    given |= {"link": "https://a.example/", "picture": "https://a.example/1.jpg", "bot": True, "sensitive": True}
+    given |= {"expires_at": START + timedelta(days=1), "trusted": True}
+    line = json.dumps(given, default=str)
+    table = f"{','.join(given)}\n{','.join(map(str, given.values()))}\n"
+    posts = (
+        parse_body(line.encode()).posts.to_pylist() if form == "http" else read(line if form == "json" else table)[0]
+    )
+    assert {field: value for field, value in posts[0].items() if value} | {"trusted": True} == given
+    assert posts[0]["trusted"] is None

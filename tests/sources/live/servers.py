@@ -6,6 +6,7 @@ import json
 import time
 from contextlib import suppress
 
+import nostr_sdk
 from aiohttp import web
 
 from localevents.records import from_micros
@@ -53,10 +54,13 @@ def status(id, content=None, **more):
     }
 
 
-def note(created_at, content="", *, kind=1, tags=(), pubkey="a" * 64):
+def note(created_at, content="", *, kind=1, tags=(), secret="a" * 64):
+    keys = nostr_sdk.Keys.parse(secret)
+    pubkey = keys.public_key().to_hex()
     body = json.dumps([0, pubkey, created_at, kind, list(tags), content], separators=(",", ":"), ensure_ascii=False)
-    id = hashlib.sha256(body.encode()).hexdigest()
-    return {"id": id, "pubkey": pubkey, "created_at": created_at, "kind": kind, "tags": list(tags), "content": content}
+    id = hashlib.sha256(body.encode())
+    event = {"pubkey": pubkey, "created_at": created_at, "kind": kind, "tags": list(tags), "content": content}
+    return {"id": id.hexdigest(), **event, "sig": keys.sign_schnorr(id.digest())}
 
 
 def atom(*entries):

@@ -37,7 +37,7 @@ async def test_geohashes_filter_notes_but_not_deletions(relay, intake):
 
 
 async def test_a_deletion_that_comes_first_holds_only_if_it_is_the_authors(relay, intake):
-    mine, theirs = note(relay.now, "mine"), note(relay.now, "theirs", pubkey="b" * 64)
+    mine, theirs = note(relay.now, "mine"), note(relay.now, "theirs", secret="b" * 64)
     async with intake.running(relay.toml()):
         await intake.until_state("nostr", "live")
         await relay.publish(note(relay.now, kind=5, tags=[["e", mine["id"]], ["e", theirs["id"]]]), mine, theirs)
