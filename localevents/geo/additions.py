@@ -24,23 +24,6 @@ from localevents.geo.places import KINDS, NOWHERE, PLACE, STREET, TOWN, near
 
 ALLOW, BLOCK = "allow", "block"
 
-# A row is a place, a rule about a name, or both. The rows of one source stay together and in order.
-ADDITIONS = pa.schema(
-    {
-        "source": pa.string(),  # the file it came from, or the name that the user typed
-        "name": pa.string(),
-        "rule": pa.string(),
-        "kind": pa.string(),  # null for a rule alone
-        "latitude": pa.float64(),
-        "longitude": pa.float64(),
-        "radius_m": pa.float64(),
-        "population": pa.int64(),
-        "spellings": pa.list_(pa.string()),  # every way to write it, except for a crossing
-        "stems": pa.list_(pa.string()),  # "Pratt", for a street
-        "streets": pa.list_(pa.int64()),  # a crossing's two, each as a number of rows back
-    }
-)
-
 # Someone who imports a place cares about it, so it outranks a distant town, though not a great city.
 _FAME = {"area": 5, "country": 7, "state": 5, "county": 5, "town": 5.5, "district": 6.2, "station": 5.9, "venue": 5.3}
 _STREET_FAME, _STEM_FAME, _ADDED_FAME = 5.7, 1.0, 12.0
@@ -64,7 +47,8 @@ def with_additions(base: Gazetteer, additions: pa.Table) -> Gazetteer:
     labels = strings(own["name"])
     offsets = np.concatenate([base.labels.offsets, labels.offsets[1:] - labels.offsets[0] + base.labels.offsets[-1]])
     data = np.concatenate([base.labels.data, labels.data[labels.offsets[0] : labels.offsets[-1]]])
-    return Gazetteer(np.concatenate([base.places, places]), Strings(offsets, data), index(keys, entries, prefixes))
+    names = index(keys, entries, prefixes)
+    return Gazetteer(np.concatenate([base.places, places]), Strings(offsets, data), names, additions)
 
 
 def _own_entries(own: pa.Table, places: np.ndarray, first: int, prefixes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -72,11 +56,12 @@ def _own_entries(own: pa.Table, places: np.ndarray, first: int, prefixes: np.nda
     fame = np.maximum(fame, np.log10(1 + places["population"]) + 1)
     fame += 0.1 * (places["kind"] == STREET) * np.log10(places["radius_m"] / 300)  # of two stretches, the longer
     fame[own["rule"].is_valid().to_numpy(zero_copy_only=False)] = _ADDED_FAME
-    named, stemmed, crossings = (_owners(own[column]) for column in ("spellings", "stems", "streets"))
+    stems = pc.if_else(pc.equal(own["kind"], "street"), own["stems"], None)  # only streets cross
+    named, stemmed, crossings = map(_owners, (own["spellings"], stems, own["streets"]))
     streets = (first + crossings - pc.list_flatten(own["streets"]).to_numpy()).reshape(-1, 2)
     crossings, crossing_keys = crossings[::2], np.empty(len(streets), np.uint64)
     _key_crossings(streets, crossing_keys)
-    keys = [keys_of(pc.list_flatten(own[column]), prefixes) for column in ("spellings", "stems")]
+    keys = [keys_of(pc.list_flatten(column), prefixes) for column in (own["spellings"], stems)]
     entries = [
         entries_of(first + named, fame[named], np.where(places["kind"][named] == STREET, STREET_NAME, NAME)),
         entries_of(first + stemmed, _STEM_FAME, STEM),

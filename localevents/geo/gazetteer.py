@@ -1,7 +1,7 @@
 """The places of the world, by name and by position."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from hashlib import sha256
 from typing import NamedTuple
@@ -23,6 +23,23 @@ _NEAR_M = 40_000
 _KNOWN_NEARBY, _KNOWN_WIDELY = 10_000, 100_000  # people
 _SMALLEST_WITH_SIDES_M = 7000
 _SIDES = ("north", "northeast", "east", "southeast", "south", "southwest", "west", "northwest")
+
+# A row is a place, a rule about a name, or both. The rows of one source stay together and in order.
+ADDITIONS = pa.schema(
+    {
+        "source": pa.string(),  # the file it came from, or the name that the user typed
+        "name": pa.string(),
+        "rule": pa.string(),
+        "kind": pa.string(),  # null for a rule alone
+        "latitude": pa.float64(),
+        "longitude": pa.float64(),
+        "radius_m": pa.float64(),
+        "population": pa.int64(),
+        "spellings": pa.list_(pa.string()),  # every way to write it, except for a crossing
+        "stems": pa.list_(pa.string()),  # the bare name: "pratt" for Pratt Street, "bolhão" for Mercado do Bolhão
+        "streets": pa.list_(pa.int64()),  # a crossing's two, each as a number of rows back
+    }
+)
 
 
 class Place(NamedTuple):
@@ -50,6 +67,7 @@ class Gazetteer:
     places: np.ndarray
     labels: Strings
     names: Names
+    additions: pa.Table = field(default_factory=ADDITIONS.empty_table)  # the user's; their places are the last rows
 
     @staticmethod
     @cache

@@ -10,11 +10,12 @@ import numpy as np
 import pyarrow as pa
 import shapely
 
-from localevents.geo.additions import ADDITIONS
 from localevents.geo.distance import METRES_PER_DEGREE
+from localevents.geo.gazetteer import ADDITIONS
 from localevents.geo.places import town_radius_m
 from localevents.own_places.features import Feature
-from localevents.own_places.spellings import short_name, spellings, stems, whole_street
+from localevents.own_places.languages import Language, languages_of
+from localevents.own_places.spellings import short_name, spellings, whole_street, written
 
 _LEAST_RADIUS_M = {"station": 200, "venue": 100, "street": 100, "district": 300}
 _OF_A_POINT_M = {"district": 1000, "street": 500, "area": 5000, "county": 25_000, "state": 150_000, "country": 500_000}
@@ -26,21 +27,22 @@ _MOST_STREETS_AT_A_NODE = 6
 
 def assemble(features: list[Feature], source: str) -> pa.Table:
     """East and West Pratt Street are a place each, and so is Pratt Street, which has their crossings."""
-    rows: list[dict[str, Any]] = []
-    streets_at = defaultdict(list)
-    parts = [f for f in features if f.kind != "street" or whole_street(f.names[0]) != f.names[0]]
-    rows += [_place(pieces, _points(pieces)) for pieces in _joined(parts, lambda name: name)]
+    local = languages_of(feature.names[0] for feature in features if feature.kind == "street")
+    parts = [f for f in features if not f.yields and (f.kind != "street" or whole_street(f.names[0]) != f.names[0])]
+    rows = [_place(pieces, _points(pieces), local) for pieces in _joined(parts, lambda name: name)]
     listed = {spelling for row in rows for spelling in row["spellings"]}
     for row in rows:
         if row["kind"] == "venue" and (short := short_name(row["name"])) and short not in listed:
             row["spellings"] += spellings([short], "venue")
+        elif row["kind"] == "street":
+            row["stems"] = []  # the whole street has them
+    streets_at = defaultdict(list)
     for pieces in _joined([feature for feature in features if feature.kind == "street"], whole_street):
-        names = sorted({name for piece in pieces for name in piece.names})
-        whole = [piece._replace(names=list(map(whole_street, piece.names))) for piece in pieces]
         points = _points(pieces)
         for node in set(map(tuple, points.tolist())):
             streets_at[node].append(len(rows))
-        rows.append(_place(whole, points) | {"stems": stems([*names, whole[0].names[0]])})
+        rows.append(_whole_street(pieces, points, local))
+    rows += _yielding([feature for feature in features if feature.yields], rows, local)
     crossings = defaultdict(list)
     for node, streets in streets_at.items():
         for pair in combinations(streets[:_MOST_STREETS_AT_A_NODE], 2):
@@ -50,6 +52,26 @@ def assemble(features: list[Feature], source: str) -> pa.Table:
         circle = _circle(np.array(sorted(nodes)), _CROSSING_RADIUS_M)
         rows.append({"name": name, "kind": "crossing", "population": 0, "streets": streets, **circle})
     return pa.Table.from_pylist([{"source": source, **row} for row in rows], ADDITIONS)
+
+
+def _whole_street(pieces: list[Feature], points: np.ndarray, local: list[Language]) -> dict[str, Any]:
+    """Its stems are all that it may be called in a crossing, so they include the spellings of its halves."""
+    row = _place([piece._replace(names=list(map(whole_street, piece.names))) for piece in pieces], points, local)
+    halves = written(sorted({n for piece in pieces for n in piece.names if whole_street(n) != n}), "street", local)
+    return row | {"stems": sorted({*row["stems"], *halves.spellings, *halves.stems})}
+
+
+def _yielding(features: list[Feature], rows: list[dict[str, Any]], local: list[Language]) -> list[dict[str, Any]]:
+    """Stops and boundaries, under those of their spellings that no other place has."""
+    taken = {spelling for row in rows for spelling in row["spellings"]}
+    by_kind = {
+        "station": taken | {stem for row in rows if row["kind"] == "street" for stem in row["stems"]},
+        "district": {spelling for row in rows if row["kind"] in ("town", "district") for spelling in row["spellings"]},
+    }
+    places = [_place(pieces, _points(pieces), local) for pieces in _joined(features, lambda name: name)]
+    for place in places:
+        place["spellings"] = [spelling for spelling in place["spellings"] if spelling not in by_kind[place["kind"]]]
+    return [place for place in places if place["spellings"]]
 
 
 def _joined(features: list[Feature], name_of: Callable[[str], str]) -> Iterator[list[Feature]]:
@@ -74,16 +96,18 @@ def _points(pieces: list[Feature]) -> np.ndarray:
     return shapely.get_coordinates([piece.shape for piece in pieces])
 
 
-def _place(pieces: list[Feature], points: np.ndarray) -> dict[str, Any]:
+def _place(pieces: list[Feature], points: np.ndarray, local: list[Language]) -> dict[str, Any]:
     name, kind, population = pieces[0].names[0], pieces[0].kind, max(piece.population for piece in pieces)
     least = town_radius_m(population) if kind == "town" else _LEAST_RADIUS_M.get(kind, 1000)
-    circle = _circle(points, float(_OF_A_POINT_M.get(kind, least) if len(points) == 1 else least), kind == "street")
-    names = list(dict.fromkeys(name for piece in pieces for name in piece.names))
+    is_line = kind == "street" or isinstance(pieces[0].shape, shapely.LineString)
+    circle = _circle(points, float(_OF_A_POINT_M.get(kind, least) if len(points) == 1 else least), is_line)
+    ways = written(list(dict.fromkeys(name for piece in pieces for name in piece.names)), kind, local)
     return {
         "name": capwords(name) if name.isupper() and len(name) > _LONGEST_INITIALS else name,
         "kind": kind,
         "population": population,
-        "spellings": spellings(names, kind),
+        "spellings": sorted(ways.spellings),
+        "stems": sorted(ways.stems),
         **circle,
     }
 

@@ -16,6 +16,7 @@ class Feature(NamedTuple):
     kind: Kind
     shape: shapely.Geometry  # in degrees, longitude first
     population: int = 0
+    yields: bool = False  # a bus stop or a boundary, which is called after another place and leaves the name to it
 
 
 def feature(

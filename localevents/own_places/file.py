@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 import pyarrow as pa
 from platformdirs import user_data_path
 
-from localevents.geo.additions import ADDITIONS
+from localevents.geo.gazetteer import ADDITIONS
 from localevents.records import UserError
 
 _PARQUET = b"PAR1"

@@ -44,8 +44,19 @@ ASKED = 1 << 14  # the last word before a "?"
 _AT, _HASH, _DOT, _COLON, _COMMA, _SLASH, _APOSTROPHE, _HYPHEN, _UNDERSCORE = b"@#.:,/'-_"
 _EXCLAMATION, _QUESTION, _OPEN_BRACKET, _CLOSE_BRACKET, _N, _T, _W = b"!?[]ntw"
 _FIRST_FLAG_LETTER, _LAST_FLAG_LETTER = 0x1F1E6, 0x1F1FF
-_LONGEST_HOST = 40
+_LONGEST_HOST = 60
 _LONGEST_MOUTH = 20
+_LONGEST_EMOJI_CODE = 40
+
+# What ends a bare domain. Without those that mostly follow a full stop whose space was left out: "in", "is", "so".
+_TOP_DOMAINS = (
+    "com org net gov edu mil int info biz news social app dev blog online site xyz media club town city live tv fm "
+    "io co eu cat eus gal scot wales nyc berlin london paris ae ar at au be bg br ca ch cl cn cz de dk ec ee es fi fr "
+    "gr gy hk hr hu id ie il ir it jp ke kr li lt lu lv ly mc mx ng nl nz pe ph pk pl pt ro rs ru se sg sk th tr tw "
+    "ua uk us uy ve vn za"
+)
+_PACKED_TOP_DOMAINS = np.array(sorted(int.from_bytes(domain.encode()) for domain in _TOP_DOMAINS.split()))
+_LONGEST_TOP_DOMAIN = 7
 
 _FACES = [eyes + nose + mouth for eyes in ":;=" for nose in ("-", "'", "") for mouth in ")(][dpo/\\|*s$@"]
 _EMOTICONS = [*_FACES, "(:", "(;", "<3", "</3", "-_-", "-__-", "-.-", "^_^", "^.^", "^^", ">.<", ">_<"]
@@ -159,13 +170,14 @@ def _word(table: np.ndarray, words: Words, index: int, start: int, end: int) -> 
             if character == _APOSTROPHE and last == _N and folded(following) == _T:
                 if class_of(peek(table, data, beyond, end)[0]) >= LETTER:
                     break
-            elif character != _DOT and character != _COLON and character != _COMMA:
+            elif character != _DOT and character != _COLON and character != _COMMA and character != _HYPHEN:
                 break
-            elif not letters and class_of(following) == DIGIT:
+            elif not letters and character != _HYPHEN and class_of(following) == DIGIT:
                 state = absorb(state, character)
-            elif letters and _continues_link(data, start, at, end):
-                return _link(words, index, start, at, end)
             else:
+                stop = _link_end(data, start, at, end) if letters or character == _HYPHEN else 0
+                if stop:
+                    return _link(words, index, start, stop)
                 break
         at = after
     flags |= NUMBER if not letters else ALL_CAPS if capitals == letters > 1 else 0
@@ -174,27 +186,61 @@ def _word(table: np.ndarray, words: Words, index: int, start: int, end: int) -> 
 
 
 @helper
-def _continues_link(data: np.ndarray, start: int, at: int, end: int) -> bool:
-    """Whether the mark at `at` makes a link of the word before it: "http://", "www." or "host.tld/"."""
+def _link_end(data: np.ndarray, start: int, at: int, end: int) -> int:
+    """Where the link ends that the mark at `at` makes of the word before it, or 0 if it makes none.
+
+    A link is "http://…", "www.…", "host.tld/…" or a bare domain such as "leeds-live.co.uk".
+    """
     if data[at] == _COLON:
-        return at + 2 < end and data[at + 1] == _SLASH and data[at + 2] == _SLASH
-    if data[at] != _DOT:
-        return False
-    if at - start == 3 and data[start] | 0x20 == data[start + 1] | 0x20 == data[start + 2] | 0x20 == _W:
-        return True
-    for position in range(at + 1, min(end, at + _LONGEST_HOST)):
-        if data[position] == _SLASH:
-            return position > at + 2 and data[position - 1] != _DOT and data[position - 2] != _DOT
-        if not (0x61 <= data[position] <= 0x7A or (data[position] == _DOT and position > at + 1)):
-            break
-    return False
+        has_scheme = at + 2 < end and data[at + 1] == _SLASH and data[at + 2] == _SLASH
+        return _path_end(data, at, end) if has_scheme else 0
+    is_www = at - start == 3 and data[start] | 0x20 == data[start + 1] | 0x20 == data[start + 2] | 0x20 == _W
+    if is_www and data[at] == _DOT:
+        return _path_end(data, at, end)
+    last_label, stop = _host(data, at, end)
+    if not last_label or stop - last_label < 2:
+        return 0
+    packed = 0
+    for position in range(last_label, stop):
+        if not 0x61 <= data[position] <= 0x7A:
+            return 0
+        packed = packed << 8 | int(data[position])
+    if stop < end and data[stop] == _SLASH:
+        return _path_end(data, stop, end)
+    if stop - last_label > _LONGEST_TOP_DOMAIN or (stop < end and 0xC3 <= data[stop] <= 0xC5):  # an accent follows
+        return 0
+    return stop if last_label - start > 2 and _is_among(_PACKED_TOP_DOMAINS, packed) else 0
 
 
 @helper
-def _link(words: Words, index: int, start: int, at: int, end: int) -> int:
-    data = words.text.data
+def _host(data: np.ndarray, at: int, end: int) -> tuple[int, int]:
+    """Where the last label of a host name that goes on at `at` begins, or 0 if no dot follows, and where it ends."""
+    last_label, end = 0, min(end, at + _LONGEST_HOST)
+    while at < end:
+        goes_on = at + 1 < end and _is_alphanumeric(data[at + 1])
+        if data[at] == _DOT and goes_on:
+            last_label = at + 1
+        elif not _is_alphanumeric(data[at]) and not (data[at] == _HYPHEN and goes_on):
+            break
+        at += 1
+    return last_label, at
+
+
+@helper
+def _is_alphanumeric(byte: int) -> bool:
+    return 0x30 <= byte <= 0x39 or 0x61 <= byte | 0x20 <= 0x7A
+
+
+@helper
+def _path_end(data: np.ndarray, at: int, end: int) -> int:
     while at < end and 0x20 < data[at] < 0x7F:
         at += 1
+    return at
+
+
+@helper
+def _link(words: Words, index: int, start: int, at: int) -> int:
+    data = words.text.data
     state = FNV_BASIS
     for position in range(start, at):
         state = absorb(state, data[np.uint64(position)])
@@ -249,6 +295,10 @@ def _marked_word(table: np.ndarray, words: Words, count: int, start: int, end: i
         return count + 1, _mention(table, words, count, start, after, end)
     if mark == _OPEN_BRACKET and class_of(following) == UNSPACED:
         return _named_emoji(table, words, count, start, after, end)
+    if mark == _COLON and (not joined or words.flags[count - 1] & EMOJI):
+        stop = _emoji_code(words, count, start, after, end)
+        if stop:
+            return count + 1, stop
     if mark < 128 and _BEGINS_EMOTICON[mark]:
         return _emoticon(table, words, count, start, after, end)
     return count, after
@@ -283,20 +333,36 @@ def _hashtag(table: np.ndarray, words: Words, count: int, start: int, body: int,
 
 @helper
 def _mention(table: np.ndarray, words: Words, index: int, start: int, at: int, end: int) -> int:
-    """Takes in the host of "@ann@example.social" and "@ann.bsky.social"."""
+    """Takes in the host of "@ann@example.social" and "@visit-leeds.bsky.social"."""
     state = absorb(FNV_BASIS, _AT)
     unspaced = class_of(peek(table, words.text.data, at, end)[0]) == UNSPACED
     while True:
         entry, after = peek(table, words.text.data, at, end)
         character = folded(entry)
-        if character == _DOT or character == _AT:  # noqa: SIM109
-            if class_of(peek(table, words.text.data, after, end)[0]) != LETTER:
+        if character == _DOT or character == _AT or character == _HYPHEN:  # noqa: SIM109
+            following = class_of(peek(table, words.text.data, after, end)[0])
+            is_plain = following == LETTER or (following == DIGIT and character == _HYPHEN)
+            if not is_plain and not _host(words.text.data, after, end)[0]:
                 break
         elif not (class_of(entry) >= DIGIT or character == _UNDERSCORE or (unspaced and class_of(entry) == UNSPACED)):
             break
         state, at = absorb(state, character), after
     _put(words, index, state, start, at, MENTION)
     return at
+
+
+@helper
+def _emoji_code(words: Words, index: int, start: int, body: int, end: int) -> int:
+    """Writes a custom emoji such as ":leeds:" and returns where it ends, or 0 if there is none."""
+    data, state, has_letter = words.text.data, absorb(FNV_BASIS, _COLON), False
+    for at in range(body, min(end, body + _LONGEST_EMOJI_CODE)):
+        if data[at] == _COLON and has_letter and at > body + 1:
+            _put(words, index, state, start, at + 1, EMOJI)
+            return at + 1
+        if not _is_alphanumeric(data[at]) and data[at] != _UNDERSCORE and (data[at] != _HYPHEN or at == body):
+            break
+        state, has_letter = absorb(state, data[at] | 0x20), has_letter or data[at] > 0x40
+    return 0
 
 
 @helper
@@ -326,7 +392,7 @@ def _emoticon(table: np.ndarray, words: Words, count: int, start: int, second: i
         packed = packed << 8 | folded(entry)
         if length != 2 or folded(entry) != _HYPHEN:
             state = absorb(state, folded(entry))
-        if length > 1 and _is_emoticon(packed):
+        if length > 1 and _is_among(_PACKED_EMOTICONS, packed):
             beyond = at
             following, after = peek(table, data, beyond, end)
             while following == entry and beyond < at + _LONGEST_MOUTH:
@@ -339,9 +405,9 @@ def _emoticon(table: np.ndarray, words: Words, count: int, start: int, second: i
 
 
 @helper
-def _is_emoticon(packed: int) -> bool:
-    low, high = 0, len(_PACKED_EMOTICONS) - 1
+def _is_among(ordered: np.ndarray, packed: int) -> bool:
+    low, high = 0, len(ordered) - 1
     while low < high:
         middle = (low + high) // 2
-        low, high = (middle + 1, high) if _PACKED_EMOTICONS[middle] < packed else (low, middle)
-    return _PACKED_EMOTICONS[low] == packed
+        low, high = (middle + 1, high) if ordered[middle] < packed else (low, middle)
+    return ordered[low] == packed

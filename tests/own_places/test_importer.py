@@ -55,10 +55,22 @@ def extract(tmp_path_factory):
             [{"name": "Tin Yard", "railway": "station"}, {"name": "France", "amenity": "cafe"}]
         ):
             writer.add_node(osmium.osm.mutable.Node(id=10 + number, location=(-76.62 + number / 50, 39.283), tags=tags))
+        for number, name in enumerate(["Copper Kettle Hall", "Tanners Corner"]):
+            stop = {"name": name, "highway": "bus_stop"}
+            writer.add_node(osmium.osm.mutable.Node(id=20 + number, location=(-76.61, 39.284), tags=stop))
         for number, (name, members) in enumerate(ways.items(), 1):
             writer.add_way(osmium.osm.mutable.Way(id=number, nodes=members, tags={"name": name, "highway": "primary"}))
         hall = {"name": "Copper Kettle Hall", "building": "yes"}
         writer.add_way(osmium.osm.mutable.Way(id=9, nodes=[2, 4, 6, 2], tags=hall))
+        for number, (members, tags) in enumerate(
+            [
+                ([1, 5], {"highway": "motorway", "ref": "I 895;7", "bridge:name": "Heron Viaduct"}),
+                ([6, 3], {"name": "Otter Run", "waterway": "river"}),
+                ([1, 5, 3, 4, 1], {"name": "Ropewalk", "boundary": "administrative", "admin_level": "10"}),
+            ],
+            10,
+        ):
+            writer.add_way(osmium.osm.mutable.Way(id=number, nodes=members, tags=tags))
     return path
 
 
@@ -94,6 +106,27 @@ def test_streets_stations_and_venues_resolve(town, text, name):
 @pytest.mark.parametrize("text", ["Light rain today", "Crash at Pratt and Quay", "Heatwave across France this week"])
 def test_an_import_makes_no_places_of_other_words(town, text):
     assert last(text, gazetteer=town).origin is None
+
+
+@pytest.mark.parametrize(
+    ("name", "kinds"),
+    [
+        ("I-895", ["street"]),
+        ("i895", ["street"]),
+        ("Heron Viaduct", ["venue"]),
+        ("Otter Run", ["venue"]),
+        ("Ropewalk", ["district"]),
+        ("Tanners Corner", ["station"]),
+        ("Copper Kettle Hall", ["venue"]),  # and not the stop that is called after it
+    ],
+)
+def test_an_extract_gives_roads_bridges_rivers_districts_and_stops(town, name, kinds):
+    assert [candidate.place.kind for candidate in town.lookup(name)] == kinds
+
+
+def test_the_imported_rows_stay_reachable(town):
+    assert "Light Street" in town.additions["name"].to_pylist()
+    assert len(Gazetteer.shipped().additions) == 0
 
 
 def test_an_import_names_events_and_changes_the_digest(town):

@@ -83,3 +83,33 @@ def test_chinese_copies_ignore_punctuation():
 def test_text_for_display_cannot_drive_a_terminal():
     assert printable("a\x1b[2J\u202eb\r\nc") == "a[2Jb\nc"
     assert one_line("停电了\n好黑", 7) == "停电了…"
+
+
+@pytest.mark.parametrize(
+    ("text", "flag"),
+    [
+        ("@visit-leeds.bsky.social", w.MENTION),
+        ("@Visit-Leeds.bsky.social", w.MENTION),
+        ("@news.24leeds.com", w.MENTION),
+        ("@ann@leeds-2.social", w.MENTION),
+        ("leeds-live.co.uk/news/leeds-news", w.LINK),
+        ("24-horas.pt/porto", w.LINK),
+        ("bradford.gov.uk", w.LINK),
+        ("Hamburg.de", w.LINK),
+        ("visit-leeds.bsky.social", w.LINK),
+        (":leeds:", w.EMOJI),
+        (":paris_2024:", w.EMOJI),
+    ],
+)
+def test_handles_domains_and_emoji_codes_are_one_word(text, flag):
+    words = w.split_words(pa.array([f"see {text} now"]))
+    assert [w.spelling(words, at) for at in range(len(words.hashes))] == ["see", text, "now"]
+    assert words.flags[1] & flag
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Stoke-on-Trent", "Leeds.It is", "leeds.so bad", "Prof.-Otto-Str.", "km.12/13", "NEWS:Leeds: fire", "Lyon.déjà"],
+)
+def test_marks_between_ordinary_words_make_no_link(text):
+    assert not (w.split_words(pa.array([text])).flags & (w.LINK | w.EMOJI | w.MENTION)).any()

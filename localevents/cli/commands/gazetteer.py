@@ -206,7 +206,7 @@ def _own_file(gazetteer: Path | None, config: Path | None) -> Path:
 def _put_rule(path: Path, name: str, rule: str, place: dict[str, object], effect: str) -> None:
     import pyarrow as pa
 
-    from localevents.geo.additions import ADDITIONS
+    from localevents.geo.gazetteer import ADDITIONS
     from localevents.geo.names import LONGEST_NAME, keys_of
     from localevents.own_places.changes import put
 
