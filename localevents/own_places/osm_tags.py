@@ -13,17 +13,17 @@ Form = Literal["point", "line", "ring", "area"]  # a ring is a closed way read a
 Points = list[tuple[float, float]]  # longitude first
 
 NAME_KEYS = ("name", "ref", "bridge:name", "tunnel:name")
-PLACES: dict[str, Kind] = {
+_PLACES: dict[str, Kind] = {
     **dict.fromkeys(["city", "town", "village", "hamlet"], "town"),
     **dict.fromkeys(["borough", "suburb", "quarter", "neighbourhood"], "district"),
     **dict.fromkeys(["square", "island", "islet"], "venue"),
 }
-VENUE_KEYS = (
+_VENUE_KEYS = (
     "amenity", "tourism", "leisure", "shop", "historic", "building", "aeroway", "man_made", "natural", "landuse",
     "waterway", "junction",
 )  # fmt: skip
 NUMBERED_ROADS = ("motorway", "trunk", "primary", "secondary", "tertiary")
-DISTRICT_LEVELS = ("8", "9", "10", "11")  # `admin_level`: in most countries, the municipality and its parts
+_DISTRICT_LEVELS = ("8", "9", "10", "11")  # `admin_level`: in most countries, the municipality and its parts
 _NOT_STREETS = ("platform", "proposed", "elevator", "corridor")
 _TOO_SMALL = ("artwork", "information", "memorial", "atm", "vending_machine", "bicycle_rental", "tree", "gate", "taxi")
 _OTHER_NAMES = ("alt_name", "short_name", "official_name", "loc_name", "int_name", "name:zh-Hans", "name:zh-Hant")
@@ -47,7 +47,7 @@ def named_things(tags: dict[str, str], form: Form) -> list[Thing]:
 
 
 def features_of(number: int, things: list[Thing], form: Form, points: Points) -> Iterator[Feature | Rejection]:
-    if points:
+    if things and points:
         is_line = form in ("line", "ring") and len(points) > 1
         shape = shapely.linestrings(points) if is_line else shapely.multipoints(points)
         for names, kind, population, yields in things:
@@ -61,9 +61,9 @@ def _named(tags: dict[str, str], form: Form) -> Thing | None:
         return Thing(_names(tags), "street")
     if form == "ring":
         return None
-    if tags.get("place") in PLACES:
-        return Thing(_names(tags), PLACES[tags["place"]], int(population) if population.isdecimal() else 0)
-    if form == "area" and tags.get("boundary") == "administrative" and tags.get("admin_level") in DISTRICT_LEVELS:
+    if tags.get("place") in _PLACES:
+        return Thing(_names(tags), _PLACES[tags["place"]], int(population) if population.isdecimal() else 0)
+    if form == "area" and tags.get("boundary") == "administrative" and tags.get("admin_level") in _DISTRICT_LEVELS:
         return Thing(_names(tags), "district", yields=True)
     if tags.get("railway") in ("station", "halt") or tags.get("public_transport") == "station":
         return Thing(_names(tags), "station")
@@ -72,7 +72,7 @@ def _named(tags: dict[str, str], form: Form) -> Thing | None:
     if highway:
         is_square = form == "area" and (tags.get("area") == "yes" or highway == "pedestrian")
         return Thing(_names(tags), "venue") if is_square or highway == "motorway_junction" else None
-    is_venue = "place" not in tags and any(key in tags and tags[key] not in _TOO_SMALL for key in VENUE_KEYS)
+    is_venue = "place" not in tags and any(key in tags and tags[key] not in _TOO_SMALL for key in _VENUE_KEYS)
     return Thing(_names(tags), "venue") if is_venue else None
 
 

@@ -10,12 +10,15 @@ from localevents.records import UserError
 
 
 @pytest.fixture
-def path(tmp_path):
+def path(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
     return tmp_path / "localevents.toml"
 
 
 def init(path, *arguments, typed=""):
-    return CliRunner().invoke(app, ["init", *arguments, "--config", str(path)], input=typed, catch_exceptions=False)
+    return CliRunner().invoke(
+        app, ["init", *arguments, "--config", str(path), "--no-fetch-map"], input=typed, catch_exceptions=False
+    )
 
 
 def test_the_file_holds_what_was_chosen(path):

@@ -1,19 +1,19 @@
-"""`gazetteer`: import places, look a name up, and add, allow or block names."""
+"""`gazetteer`: fetch or import places, look a name up, and add, allow or block names."""
 
 import sys
-from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from localevents.cli.maps import DEFAULT_SERVER, SERVER_HELP, fetch_map, say, summary
 from localevents.cli.options import ConfigOption
 from localevents.cli.places import GazetteerOption, NearOption, area_of, chosen_gazetteer
 from localevents.records import UserError
+from localevents.settings import Area
 from localevents.text.display import printable
 
 if TYPE_CHECKING:
-    import pyarrow as pa
     from rich.progress import TaskID
 
     from localevents.geo.lookup import Weighed
@@ -26,7 +26,7 @@ group = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
 app.add_typer(
     group,
     name="gazetteer",
-    help="Import places, look names up, and add or block names.\n\nExample: localevents gazetteer lookup Paris",
+    help="Fetch or import places, and look up, add or block names.\n\nExample: localevents gazetteer lookup Paris",
 )
 
 NameArgument = Annotated[str, typer.Argument(metavar="NAME", show_default=False)]
@@ -68,12 +68,42 @@ def import_(
             additions, rejections = import_places(file, name_column, encoding, show)
             replaced = put(path, additions)
             show(len(additions), 1)
-        _say(f"{file.name}: {_summary(additions)}{', in place of the earlier import of that name' * replaced}.")
+        say(f"{file.name}: {summary(additions)}{', in place of the earlier import of that name' * replaced}.")
         for rejection in rejections[:_SHOWN_REJECTIONS]:
-            _say(f"  Skipped entry {rejection.line}: {rejection.reason}.")
+            say(f"  Skipped entry {rejection.line}: {rejection.reason}.")
         if len(rejections) > _SHOWN_REJECTIONS:
-            _say(f"  Skipped {len(rejections):,} in all.")
-    _say(f"Saved in {path}. {_TAKES_EFFECT}")
+            say(f"  Skipped {len(rejections):,} in all.")
+    say(f"Saved in {path}. {_TAKES_EFFECT}")
+
+
+@group.command()
+def fetch(
+    place: Annotated[
+        str | None, typer.Argument(help='A place and a radius, such as "Leeds, 15 km". By default your area.')
+    ] = None,
+    server: Annotated[str, typer.Option(metavar="URL", help=SERVER_HELP)] = DEFAULT_SERVER,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask before telling the server the area.")] = False,
+    gazetteer: GazetteerOption = None,
+    config: ConfigOption = None,
+) -> None:
+    """Add your area's streets, districts, stations and venues from OpenStreetMap. It asks first.
+
+    Example: localevents gazetteer fetch "Leeds, 15 km"
+    """
+    import msgspec
+
+    from localevents.cli.answers import read_area
+    from localevents.config import load_config
+
+    if place:
+        values, found = read_area(place)
+        say(found)
+    area = msgspec.convert(values, Area) if place else load_config(config).detection.area
+    if area is None:
+        raise UserError('The configuration has no area. Name one, as in: localevents gazetteer fetch "Leeds, 15 km"')
+    if not fetch_map(area, server, _own_file(gazetteer, config), ask=not yes):
+        raise UserError("Nothing was fetched. To agree without being asked, add --yes.")
+    say(_TAKES_EFFECT)
 
 
 @group.command()
@@ -179,9 +209,9 @@ def list_(gazetteer: GazetteerOption = None, config: ConfigOption = None) -> Non
             what = f"added at {row['latitude']}, {row['longitude']}" if row["kind"] else f"{row['rule']}ed"
             print(printable(f"{row['name']}: {what}"))
         if rows["rule"].null_count:
-            print(printable(f"{source}: {_summary(rows)}"))
+            print(printable(f"{source}: {summary(rows)}"))
     if not len(additions):
-        _say(f"{path} holds nothing yet, so only the shipped places are known.")
+        say(f"{path} holds nothing yet, so only the shipped places are known.")
 
 
 @group.command()
@@ -194,7 +224,7 @@ def remove(name: NameArgument, gazetteer: GazetteerOption = None, config: Config
 
     if not changes.remove(_own_file(gazetteer, config), " ".join(printable(name).split())):
         raise UserError(f"You have no import or name called '{printable(name)}'. See `localevents gazetteer list`.")
-    _say(f"Removed {name}. {_TAKES_EFFECT}")
+    say(f"Removed {name}. {_TAKES_EFFECT}")
 
 
 def _own_file(gazetteer: Path | None, config: Path | None) -> Path:
@@ -220,17 +250,7 @@ def _put_rule(path: Path, name: str, rule: str, place: dict[str, object], effect
             [{"source": name, "name": name, "rule": rule, "spellings": spellings, **place}], ADDITIONS
         ),
     )
-    _say(f"'{name}' {effect}. {_TAKES_EFFECT}")
-
-
-def _say(message: str) -> None:
-    print(printable(message), file=sys.stderr)
-
-
-def _summary(additions: "pa.Table") -> str:
-    kinds = Counter(additions["kind"].to_pylist()).most_common()
-    counts = ", ".join(f"{kind} {count:,}" for kind, count in kinds)
-    return f"{len(additions):,} place{'s' * (len(additions) != 1)} ({counts})"
+    say(f"'{name}' {effect}. {_TAKES_EFFECT}")
 
 
 def _print_candidates(candidates: list["Weighed"]) -> None:

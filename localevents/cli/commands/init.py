@@ -9,7 +9,9 @@ from typing import Annotated, TypeVar
 
 import typer
 
+from localevents.cli.maps import DEFAULT_SERVER, SERVER_HELP, fetch_map, say
 from localevents.records import UserError
+from localevents.settings import Area
 
 app = typer.Typer()
 
@@ -29,10 +31,14 @@ def init(
         "localevents.toml"
     ),
     force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
+    fetch: Annotated[
+        bool | None, typer.Option("--fetch-map/--no-fetch-map", help="Fetch the area's map from OpenStreetMap.")
+    ] = None,
+    map_server: Annotated[str, typer.Option(metavar="URL", help=SERVER_HELP)] = DEFAULT_SERVER,
 ) -> None:
-    """Write a commented configuration for a place. It asks for what is not given.
+    """Write a commented configuration for a place, and fetch its map. It asks for what is not given.
 
-    Example: localevents init "Leeds, 25 km" --source bluesky --keep 30
+    Example: localevents init "Leeds, 25 km" --source bluesky --keep 30 --fetch-map
     """
     from localevents.cli import answers
     from localevents.config.writing import write_config
@@ -62,7 +68,29 @@ def init(
         if token := str(values.get("token", "")).strip("${}"):
             advice = f"make one with the read:statuses scope at {values['url']}/settings/applications"
             typer.echo(f"Set {token} to a token: {advice}", err=True)
-    typer.echo(f"Start with: localevents run --config {shlex.quote(str(config))}", err=True)
+    option = f"--config {shlex.quote(str(config))}"
+    if fetch is None and place and source and keep and not sys.stdin.isatty():
+        fetch = False  # a script that gives every answer does not expect a question
+    try:
+        _offer_map(area, fetch, map_server, option)
+    except UserError as error:
+        if fetch:
+            raise
+        typer.echo(str(error), err=True)
+    typer.echo(f"Start with: localevents run {option}", err=True)
+
+
+def _offer_map(values: dict[str, object], fetch: bool | None, server: str, config_option: str) -> None:
+    import msgspec
+
+    from localevents.own_places.file import gazetteer_path
+    from localevents.own_places.loading import load_gazetteer, missing_map_warning
+
+    area = msgspec.convert(values, Area)
+    warning = missing_map_warning(load_gazetteer(), area)
+    is_wanted = bool(warning) if fetch is None else fetch
+    if not (is_wanted and fetch_map(area, server, gazetteer_path(None), ask=not fetch)) and warning:
+        say(f"{warning} {config_option}")
 
 
 def _settle(given: str | None, read: Callable[[str], Answer], question: str, default: str) -> Answer:
