@@ -1,5 +1,6 @@
 """What a replay tells the user when it ends."""
 
+import shlex
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 
@@ -16,8 +17,13 @@ from localevents.text.display import one_line
 
 TOP_EVENTS = 10
 FILES_SHOWN = 10
-FEWEST_VOICES = 3
+FEWEST_VOICES = 2  # unless one is trusted
+THIN_VOICES = 6  # in one town in one hour: too few for anything but plain reports to stand out
 
+_WHAT_IT_TAKES = (
+    "An event takes at least two people who tell of the same thing, or one serious report "
+    "from an account listed under trusted_authors in the --config file."
+)
 _ORIGINS = {
     "coordinates": "by coordinates",
     "place": "by a tagged place",
@@ -37,6 +43,8 @@ def describe_posts(posts: FilePosts, stored: Stored) -> Iterator[str]:
     yield f"Duplicate  {stored.duplicates:,}"
     if posts.corrections.edited or posts.corrections.deleted:
         yield f"Withdrawn  {posts.corrections.deleted:,} by their authors, and {posts.corrections.edited:,} edited"
+    if passed_over := sum(file.passed_over for file in posts.files):
+        yield f"Left out   {_some(passed_over, 'record')}: notices, and posts with no words or not meant for the public"
     yield f"Rejected   {rejected:,}"
     yield from _limited(
         [f"  {one_line(file.name)}, {one_line(reason)}" for file in posts.files for reason in file.reasons()]
@@ -58,14 +66,31 @@ def _assumptions(posts: FilePosts) -> Iterator[str]:
     if not posts.hints.order and (orders := sorted({file.order for file in posts.files if file.order})):
         yield f"Dates      read as {' and '.join(orders)}"
     yield from _limited([f"Columns    {text}" for text in dict.fromkeys(map(_renamed, posts.files)) if text])
+    yield from _limited(list(dict.fromkeys(_pair_order(file) for file in posts.files if file.pair_order)))
+    if without_author := sum(file.without_author for file in posts.files):
+        advice = "; name their column with --column author=NAME" if _lack_authors(posts) else ""
+        yield f"Authors    unknown for {_some(without_author, 'post')}, so each counts as another person{advice}"
     yield from _limited([f"Skipped    {one_line(f'{name}: {why}', 200)}" for name, why in posts.skipped.items()])
     for file in posts.files:
         if file.damage:
             yield f"Warning    {one_line(f'{file.name}: {file.damage}')}. Only the posts before that were read."
 
 
+def _lack_authors(posts: FilePosts) -> bool:
+    return any(file.columns and "author" not in file.columns for file in posts.files)
+
+
+def _pair_order(file: FileReport) -> str:
+    first, other = ("latitude", "lonlat") if file.pair_order == "latlon" else ("longitude", "latlon")
+    name = one_line(file.columns.get("position", "NAME"))
+    advice = f"if that is wrong, replay into a new database with --column {shlex.quote(f'{other}={name}')}"
+    return f"Positions  read from {name} with the {first} first; {advice}"
+
+
 def _renamed(file: FileReport) -> str:
-    return one_line(", ".join(f"{field}={name}" for field, name in file.columns.items() if field != name.lower()))
+    """An export's columns are its format's, and no guess."""
+    renamed = {field: name for field, name in file.columns.items() if field not in (name.lower(), "position")}
+    return "" if file.is_export else one_line(", ".join(f"{field}={name}" for field, name in renamed.items()))
 
 
 def describe_events(reader: Reader, stored: Stored, settings: DetectionSettings) -> Iterator[str]:
@@ -105,16 +130,17 @@ def _why_nothing(reader: Reader, period: Filter, settings: DetectionSettings) ->
     if facts["located"] < 0.05 * facts["posts"]:
         yield (
             f"Only {facts['located']:,} of {_some(facts['posts'], 'post')} could be placed. If they have coordinates, "
-            "name them with --column lat=NAME --column lon=NAME; if not, add local place names with --gazetteer."
+            "name them with --column lat=NAME --column lon=NAME, or --column latlon=NAME if they share a column; "
+            "if not, give the town's area with --config and its streets with --gazetteer."
         )
     if facts["only_dates"] and facts["posts"] > 1:
         yield "The posts have dates but no time of day. If a column holds it, name it with --column time=NAME."
     if facts["voices"] < FEWEST_VOICES:
-        yield f"The posts come from {_some(facts['voices'], 'author')}, and an event takes several."
-    elif facts["busiest"] < 2 * FEWEST_VOICES and facts["located"]:
+        yield f"The posts come from {_some(facts['voices'], 'author')}. {_WHAT_IT_TAKES}"
+    elif facts["busiest"] < THIN_VOICES and facts["located"]:
         yield (
-            f"The data is too thin: at most {_some(facts['busiest'], 'author')} posted in one town in one hour, and an "
-            "event takes several writing about the same thing within the detector's window of a few hours."
+            f"The data is too thin: at most {_some(facts['busiest'], 'author')} posted in one town in one hour. "
+            f"{_WHAT_IT_TAKES}"
         )
     else:
         weak = f"; {_some(facts['candidates'], 'weak candidate')} fell short" if facts["candidates"] else ""

@@ -1,16 +1,20 @@
 """Cuts a stream of text into blocks of whole lines or whole JSON values, each with its line numbers."""
 
+import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
 from localevents.sources.formats.jsontext import MAX_RECORD_BYTES, Lines, Texts
+from localevents.sources.formats.paths import WITHIN
 
 FIRST_BLOCK_BYTES = 1 << 16
 VALUE_BLOCK_BYTES = 2 << 20
 
 _BETWEEN_VALUES = b" \t\r\n,"
+_WRAPPER_BYTES = 2_000
+_WRAPPER_ID = re.compile(rb'"id"\s*:\s*(-?[1-9]\d*)')
 _STEP = np.zeros(256, np.int8)
 _STEP[list(b"[{")], _STEP[list(b"]}")] = 1, -1
 _IS_MARK = bytes(byte in b'[]{}",' for byte in range(256))
@@ -47,12 +51,14 @@ def _line_end(piece: bytes, start: int) -> int:
     return piece.find(b"\n", start) + 1 or piece.find(b"\r", start, -1) + 1
 
 
-def array_blocks(pieces: Iterable[bytes], key: bytes | None = None) -> Iterator[Texts]:
-    """The elements of the arrays under `key`, or of the outermost ones.
+def array_blocks(pieces: Iterable[bytes], keys: Sequence[str] = ()) -> Iterator[Texts]:
+    """The elements of the arrays under `keys`, or of the outermost ones.
 
     Brackets are counted and nothing is decoded, so an array may be larger than memory and hold bad elements.
+    Each of a chat's messages gets the chat's id as WITHIN.
     """
-    opening = re.compile(rb'"%s"\s*:\s*\[' % key if key else rb"[\[{]")
+    spellings = {re.escape(json.dumps(key, ensure_ascii=escaped)) for key in keys for escaped in (True, False)}
+    opening = re.compile(rb"(?:%s)\s*:\s*\[" % "|".join(spellings).encode(errors="replace") if keys else rb"[\[{]")
     text, inside = _Text(), False
     for piece in _gathered(pieces):
         text.extend(piece)
@@ -60,12 +66,17 @@ def array_blocks(pieces: Iterable[bytes], key: bytes | None = None) -> Iterator[
         while True:
             if not inside:
                 if not (opened := opening.search(text.held, text.done)):
-                    text.done = max(text.done, len(text.held) - 100)  # the opening itself may be cut in two
+                    text.done = max(text.done, len(text.held) - _WRAPPER_BYTES)  # the opening itself may be cut in two
                     break
                 if opened[0] == b"{":
                     text.done = opened.start()
                     yield text.values()
                     raise Unfinished(text.line)
+                before = text.held[max(text.done, opened.start() - _WRAPPER_BYTES) : opened.start()]
+                wrapper = _WRAPPER_ID.search(before.rpartition(b"{")[2])
+                text.addition = (
+                    b',"%s":%s}' % (WITHIN.encode(), wrapper[1]) if wrapper and b"messages" in opened[0] else b""
+                )
                 text.done, inside = opened.end(), True
             to_the_end = text.done + reach >= len(text.held)
             at, marks, depth = _structure(text.held[text.done : text.done + reach])
@@ -98,6 +109,19 @@ def object_blocks(pieces: Iterable[bytes]) -> Iterator[Texts]:
         yield from text.leftover()
 
 
+def closed(text: bytes) -> bytes:
+    """The start of a JSON value, up to its last comma or bracket, with its open brackets closed."""
+    at, marks, _ = _structure(text)
+    at, marks = at[marks != ord('"')], marks[marks != ord('"')]
+    closers = bytearray()
+    for mark in marks[_STEP[marks] != 0].tolist():
+        if mark in b"[{":
+            closers.append(b"]}"[mark == ord("{")])
+        else:
+            del closers[-1:]
+    return text[: at[-1] + (marks[-1] != ord(","))] + closers[::-1] if len(at) else b""
+
+
 class _Text:
     """Text on its way to being values. `held` starts on `line`, and is used up as far as `done`."""
 
@@ -105,6 +129,7 @@ class _Text:
         self.held = b""
         self.done = 0
         self.line = 1
+        self.addition = b""  # a new end for each object
         self._texts: list[bytes] = []
         self._starts: list[int] = []
 
@@ -117,7 +142,8 @@ class _Text:
         """Takes the values that end at these distances from `done`, with or without the byte there."""
         for end in (self.done + ends).tolist():
             if value := self.held[self.done : end + keep_last].lstrip(_BETWEEN_VALUES):
-                self._texts.append(value)
+                is_object = self.addition and b'"' in value and (whole := value.rstrip()).endswith(b"}")
+                self._texts.append(whole[:-1] + self.addition if is_object else value)
                 self._starts.append(end + keep_last - len(value))
             self.done = end + 1
 

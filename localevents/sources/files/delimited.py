@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from localevents.records import Rejection
 from localevents.sources.files.blocks import line_blocks
-from localevents.sources.files.rows import HEADER_WITHIN_ROWS, find_header, parse_rows
+from localevents.sources.files.rows import HEADER_WITHIN_ROWS, column_of, find_header, parse_rows
 from localevents.sources.formats.checks import with_rejections
 from localevents.sources.formats.parsed import Parsed
 from localevents.sources.formats.table import Table
@@ -41,7 +41,7 @@ def first_rows(head: bytes, separator: str) -> list[list[str]]:
 
 
 def read_delimited(pieces: Iterable[bytes], layout: Layout, table: Table) -> Iterator[Parsed]:
-    table.restart(layout.header)
+    """`table` must have been started on the header."""
     held: list[str] = []  # the start of a row whose quoted cell runs on into the next block
     first = layout.header_line + 1
     for block in line_blocks(pieces, BLOCK_BYTES):
@@ -63,10 +63,10 @@ def _split(line: str, layout: Layout) -> list[str]:
 
 def _are_rows(lines: list[str], layout: Layout, table: Table) -> bool:
     """Whether lines that seem to be one quoted cell are each a whole row, with its time in the same shape."""
-    at = layout.header.index(table.matched.get("time") or table.matched["date"])
     rows = [_split(line, layout) for line in lines if line.strip()]
     if len(rows) < 2 or any(len(row) != len(layout.header) for row in rows):
         return False
+    at = column_of("time", layout.header, table)
     return len({re.sub(r"\w+", "0", row[at]) for row in rows}) == 1 and all(re.search(r"\d\d", row[at]) for row in rows)
 
 

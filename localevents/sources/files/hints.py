@@ -2,7 +2,7 @@
 
 import codecs
 from collections.abc import Mapping
-from datetime import tzinfo
+from datetime import datetime, tzinfo
 from typing import NamedTuple
 
 from localevents.records import UserError
@@ -16,9 +16,10 @@ class Hints(NamedTuple):
     zone: tzinfo | None = None
     order: DateOrder | None = None
     encoding: str | None = None
+    undated: datetime | None = None  # for posts without a time
 
     def new_table(self) -> Table:
-        return Table(self.columns, TimeReader(self.zone, self.order))
+        return Table(self.columns, TimeReader(self.zone, self.order, self.undated))
 
 
 def make_hints(columns: Mapping[str, str], zone: str | None, day_first: bool | None, encoding: str | None) -> Hints:
@@ -29,10 +30,10 @@ def make_hints(columns: Mapping[str, str], zone: str | None, day_first: bool | N
             raise UserError(f"A post has no field {typed!r}. Write FIELD=NAME with one of: {', '.join(MAPPABLE)}.")
         fields[next(iter(matched))] = name
     order: DateOrder | None = None if day_first is None else "day-first" if day_first else "month-first"
-    return Hints(fields, find_zone(zone) if zone else None, order, encoding and _codec(encoding))
+    return Hints(fields, find_zone(zone) if zone else None, order, encoding and codec(encoding))
 
 
-def _codec(encoding: str) -> str:
+def codec(encoding: str) -> str:
     try:
         b"a".decode(encoding, "replace")
     except (LookupError, ValueError):

@@ -14,21 +14,25 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 from zipfile import BadZipFile, ZipExtFile, ZipFile
 
-import pyarrow as pa
-
 from localevents.records import UserError
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 STANDARD_INPUT = Path("-")
 ZIP = b"PK\x03\x04"
-DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, BadZipFile)
+DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zstd.ZstdError, BadZipFile)
 
 _PIECE_BYTES = 1 << 17  # the most that damage to a compressed file costs, beyond what it destroyed
 _DEEPEST_PACKING = 4
+_LONG_WINDOW: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}  # as in Reddit's dumps
 _UNPACKERS: dict[tuple[bytes, ...], Callable[[Any], Any]] = {
     (b"\x1f\x8b",): gzip.open,
     tuple(b"BZh%d1AY" % level for level in range(1, 10)): bz2.open,
     (b"\xfd7zXZ",): lzma.open,
-    (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18"): lambda raw: pa.CompressedInputStream(_KeptOpen(raw), "zstd"),
+    (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18"): lambda raw: zstd.open(raw, options=_LONG_WINDOW),
 }
 _MARKED_ENCODINGS = {
     codecs.BOM_UTF32_LE: "utf-32",
@@ -47,7 +51,7 @@ class Input(NamedTuple):
 
     def pieces(self) -> Iterator[bytes]:
         """The content, decompressed. Raises one of DAMAGE where a compressed file is damaged."""
-        unpacker = self._unpacker()
+        unpacker = self.unpacker()
         stream = unpacker(self.raw) if unpacker else self.raw
         return iter(lambda: stream.read1(_PIECE_BYTES if unpacker else 1 << 20), b"")  # type: ignore[union-attr]
 
@@ -67,7 +71,7 @@ class Input(NamedTuple):
     @contextmanager
     def seekable(self) -> Iterator[IO[bytes]]:
         """For formats that are read from their end."""
-        if not self._unpacker() and not isinstance(self.raw, ZipExtFile):  # which seeks by unpacking again
+        if not self.unpacker() and not isinstance(self.raw, ZipExtFile):  # which seeks by unpacking again
             yield self.raw
             return
         with tempfile.TemporaryFile() as copy:
@@ -78,7 +82,7 @@ class Input(NamedTuple):
             copy.seek(0)
             yield copy
 
-    def _unpacker(self) -> Callable[[Any], Any] | None:
+    def unpacker(self) -> Callable[[Any], Any] | None:
         self.raw.seek(0)
         magic = self.raw.read(8)
         self.raw.seek(0)
@@ -121,18 +125,6 @@ class Inputs(ExitStack):
             except OSError as error:
                 raise UserError(f"Cannot copy the input to {tempfile.gettempdir()}: {error.strerror}.") from None
         return copy
-
-
-class _KeptOpen:
-    """Arrow closes a file when it has done with it."""
-
-    closed = False
-
-    def __init__(self, file: IO[bytes]) -> None:
-        self.read = file.read
-
-    def close(self) -> None:
-        pass
 
 
 def _find(path: Path) -> list[tuple[Path, bool]]:

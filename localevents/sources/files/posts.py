@@ -75,6 +75,7 @@ class FilePosts(ExitStack):
             self._sorter.add(parsed.posts)
             self.corrections.add(parsed.edits, parsed.deletions)
             tally.posts += len(parsed.posts)
+            tally.without_author += parsed.posts["author"].null_count
             tally.reject(parsed.rejections)
             corrects = corrects or bool(parsed.edits or parsed.deletions)
             only_ascii = only_ascii and pc.all(pc.string_is_ascii(parsed.posts["text"]), min_count=0).as_py()
@@ -88,6 +89,8 @@ class FilePosts(ExitStack):
             raise NotPosts(_why_no_posts(tally, reader))
         tally.format, tally.columns, tally.damage = reader.format, reader.table.matched, reader.damage
         tally.without_zone, tally.order = reader.table.times.without_zone, reader.table.times.order
+        tally.passed_over, tally.pair_order = reader.table.passed_over, reader.table.pair_order
+        tally.is_export = bool(reader.table.export)
         return tally
 
 
@@ -96,6 +99,8 @@ def _why_no_posts(tally: FileReport, reader: Reader) -> str:
         return _missing_columns(reader.table)
     if tally.refused:
         return "every record was rejected:" + "".join(f"\n  {reason}" for reason in tally.reasons()[:3])
+    if reader.table.passed_over and not reader.damage:
+        return "it holds none that are public and have words"
     return reader.damage or "it holds none"
 
 

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 from operator import attrgetter
+from zlib import crc32
 
 from localevents.records import UserError
 from localevents.sources.files.binary import read_parquet, read_workbook
@@ -13,10 +15,11 @@ from localevents.sources.files.delimited import SEPARATORS, find_layout, first_r
 from localevents.sources.files.hints import Hints
 from localevents.sources.files.inputs import DAMAGE, ZIP, Input
 from localevents.sources.files.jsonfiles import is_json, json_blocks
-from localevents.sources.formats import mastodon, xtables
+from localevents.sources.files.rows import start_rows
+from localevents.sources.formats import mastodon
 from localevents.sources.formats.checks import check_items
 from localevents.sources.formats.georss import read_feed
-from localevents.sources.formats.jsonlines import read_each, recognise
+from localevents.sources.formats.jsonlines import is_post, read_each, recognise
 from localevents.sources.formats.parsed import Parsed
 from localevents.sources.formats.table import Table
 
@@ -26,6 +29,11 @@ MAX_FEED_BYTES = 64 << 20
 _OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 _EVENT_STREAM = re.compile(rb"(\s*:[^\n]*\n)*\s*(event|data):")
 _X_ARCHIVE = re.compile(rb"\s*window\.YTD\.(\w+)")
+# Beside the posts, these hold private messages, searches and logins, many of them with a text and a time.
+_META_FOLDER = re.compile(
+    r"/(your_(facebook|instagram)_activity|(logged|ads|personal|security_and_login)_information"
+    r"|messages/(inbox|archived_threads|filtered_threads|message_requests)|comments_and_reactions|activity_messages)/"
+)
 
 
 class NotPosts(ValueError):
@@ -59,6 +67,13 @@ class Reader:
         if times.ambiguous:  # a later date has settled it, so go back
             self.table = Table(self.hints.columns, times.settled())
             yield from islice(self._read(), trusted, None)
+
+    def as_feed(self) -> Iterator[Parsed]:
+        """A server may answer with anything, so only XML and JSON are read, and nothing is unpacked."""
+        head = self._head().lstrip() if not self.input.unpacker() else b""
+        if not head.startswith((b"<", b"{", b"[")):
+            raise NotPosts("not an RSS, Atom or JSON feed")
+        return iter(self)
 
     def _read(self) -> Iterator[Parsed]:
         try:
@@ -105,11 +120,19 @@ class Reader:
             if archive[1] == b"account" and (account := re.search(rb'"accountId"\s*:\s*"(\d+)"', head)):
                 self.owner = account[1].decode()
             raise NotPosts("it is a part of an X archive that holds no public posts")
+        # A download of one's own posts names no author, yet all of them are one person's.
+        folder = None if self.input.named else _META_FOLDER.search(self.input.name)
+        download = self.input.name[: folder.start()] if folder else self.input.name.rpartition("/")[0]
+        downloader = f"owner-{crc32(download.encode(errors='replace')):08x}"
+        self.table.owner = (self.owner or downloader) if archive else None
         format = None
         try:
-            for records in filter(attrgetter("lines"), json_blocks(head, self._text())):
-                format = format or recognise(records, self.table, self.owner if archive else None)
+            blocks = json_blocks(head, self._text(), partial(is_post, table=self.table))
+            for records in filter(attrgetter("lines"), blocks):
+                format = format or recognise(records, self.table, downloader)
                 self.format = format.name
+                if folder and self.format not in ("Facebook", "Instagram"):
+                    raise NotPosts("it is a part of a Facebook or Instagram download that holds no posts")
                 yield format.parse(records)
         except Unfinished as error:
             self.damage = self.damage or str(error)
@@ -117,8 +140,9 @@ class Reader:
     def _read_delimited(self, head: bytes) -> Iterator[Parsed]:
         layout = find_layout(head, self.hints.columns)
         if layout:
-            self.table.restart(layout.header)
-            self.format = xtables.name_of(self.table) or ("TSV" if layout.dialect["delimiter"] == "\t" else "CSV")
+            start_rows(layout.header, self.table)
+            plain = "TSV" if layout.dialect["delimiter"] == "\t" else "CSV"
+            self.format = self.table.export.name if self.table.export else plain
             yield from read_delimited(self._text(), layout, self.table)
             return
         if b"\0" in head:
@@ -138,7 +162,7 @@ class Reader:
                 if len(body) > MAX_FEED_BYTES:
                     raise NotPosts(f"it is XML of more than {MAX_FEED_BYTES >> 20} MB, the limit for a feed")
         try:
-            return check_items(read_feed(bytes(body)), times=self.table.times)
+            return check_items(read_feed(bytes(body), self.hints.encoding), times=self.table.times)
         except ValueError as error:
             raise NotPosts(str(error)) from None
 
@@ -154,4 +178,4 @@ class Reader:
                 elif name == b"data":
                     events.append((event, value))
                     lines.append(line)
-            yield read_each(events, lines, lambda pair: mastodon.read_event(*map(bytes.decode, pair)), self.table.times)
+            yield read_each(events, lines, lambda pair: mastodon.read_event(*map(bytes.decode, pair)), self.table)

@@ -31,6 +31,10 @@ class FileReport:
     posts: int = 0
     refused: dict[str, Refused] = field(default_factory=dict)
     columns: dict[str, str] = field(default_factory=dict)  # by field
+    is_export: bool = False  # of a program whose columns we know
+    without_author: int = 0
+    passed_over: int = 0
+    pair_order: str | None = None  # of the coordinates in a column whose name does not say
     without_zone: int = 0
     order: str | None = None  # of day and month, where dates were written either way
     damage: str | None = None

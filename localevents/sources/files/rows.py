@@ -8,15 +8,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from localevents.records import Rejection
-from localevents.sources.formats import xtables
 from localevents.sources.formats.checks import Column, Rounded, values_of, with_rejections
-from localevents.sources.formats.headers import holds_posts, match_columns
+from localevents.sources.formats.exports import EXPORTS
+from localevents.sources.formats.headers import NO_VALUE, holds_posts, match_columns, plain_name
 from localevents.sources.formats.parsed import Parsed
 from localevents.sources.formats.table import Table
 
 HEADER_WITHIN_ROWS = 50
 
-_NO_VALUE = pa.array(["", "NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null", "None", "\\N"])
+_NO_VALUE = pa.array(NO_VALUE)
 _IDENTIFIERS = ("id", "author", "reply_to", "repost_of", "quote_of")
 _ROUNDED = r"^\d[.,]\d+[eE]\+\d+$"
 
@@ -27,14 +27,27 @@ def find_header(rows: Iterable[list[Any]], chosen: Mapping[str, str]) -> int | N
     return max((n for n, each in enumerate(matches) if holds_posts(each)), key=lambda n: len(matches[n]), default=None)
 
 
+def start_rows(header: list[str], table: Table) -> None:
+    table.restart(header)
+    names = dict.fromkeys(map(plain_name, header))
+    if export := next((export for export in EXPORTS if export.recognises(names)), None):
+        table.adopt(export)
+
+
+def column_of(field: str, header: list[str], table: Table) -> int:
+    """Where a row has its "time" or its "text"."""
+    matched = match_columns(header, table.chosen)
+    return header.index(matched.get(field) or matched["date"])
+
+
 def parse_rows(header: list[str], rows: list[list[Any]], lines: Sequence[int], table: Table) -> Parsed:
-    """`table` must know the header."""
-    rows, lines, rejections = _regular(header, rows, lines, header.index(table.matched["text"]))
-
-    def column(name: str) -> list[Any]:
-        return list(map(itemgetter(header.index(name)), rows))
-
-    columns = xtables.columns_of(table, column) or table.columns(column)
+    """`table` must have been started on the header."""
+    rows, lines, rejections = _regular(header, rows, lines, column_of("text", header, table))
+    if table.export:
+        names = list(map(plain_name, header))
+        columns, lines = table.exported([dict(zip(names, row, strict=False)) for row in rows], lines)
+    else:
+        columns = table.columns(lambda name: list(map(itemgetter(header.index(name)), rows)))
     tidied = {field: _tidy(field, values, table.is_export) for field, values in columns.items()}
     return with_rejections(table.parse(tidied, lines), rejections)
 

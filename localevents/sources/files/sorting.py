@@ -14,6 +14,8 @@ from localevents.columns import POST_SCHEMA
 MEMORY_BYTES = 256 << 20
 RUN_ROWS = 1 << 15
 SPILLED_ROWS = 1 << 13
+SPILLED_BYTES = 2 << 20  # a merge holds this much of each file
+BATCH_BYTES = 16 << 20  # of text. The engine needs about six times as much to read it.
 
 
 class Sorter(ExitStack):
@@ -54,34 +56,42 @@ class Sorter(ExitStack):
     def _take_held(self) -> list[Iterator[pa.Table]]:
         self._close_run()
         held, self._held, self._held_bytes = self._held, [], 0
-        return [_slices(run, RUN_ROWS // 2) for run in held]
+        return [_slices(run, RUN_ROWS // 2, 2 * SPILLED_BYTES) for run in held]
 
     def _spill(self) -> None:
         file = self.enter_context(tempfile.TemporaryFile(dir=self._folder))  # noqa: SIM115
         with pa.ipc.new_stream(file, POST_SCHEMA, options=pa.ipc.IpcWriteOptions(compression="lz4")) as writer:
             for posts in _merged(self._take_held()):
-                writer.write_table(_by_time(posts), SPILLED_ROWS)
+                for part in _slices(_by_time(posts), SPILLED_ROWS, SPILLED_BYTES):
+                    writer.write_table(part)
         file.seek(0)
         self._spilled.append(map(pa.table, pa.ipc.open_stream(file)))
 
 
 def in_batches(tables: Iterable[pa.Table], size: int) -> Iterator[pa.Table]:
-    """The same rows, `size` at a time."""
+    """The same rows, `size` at a time, or fewer where they are long."""
     held: list[pa.Table] = []
-    rows = 0
+    rows = weight = 0
     for table in tables:
         held.append(table)
-        rows += len(table)
-        if rows >= size:
-            joined, whole = pa.concat_tables(held), rows - rows % size
-            yield from (batch.combine_chunks() for batch in _slices(joined.slice(0, whole), size))
-            held, rows = [joined.slice(whole)], rows - whole
+        rows, weight = rows + len(table), weight + table["text"].nbytes
+        if rows >= size or weight > BATCH_BYTES:
+            batches = _slices(pa.concat_tables(held), size, BATCH_BYTES)
+            last = next(batches)
+            for batch in batches:
+                yield last.combine_chunks()
+                last = batch
+            held, rows, weight = [last], len(last), last["text"].nbytes
     if rows:
         yield pa.concat_tables(held).combine_chunks()
 
 
-def _slices(table: pa.Table, size: int) -> Iterator[pa.Table]:
-    return (table.slice(start, size) for start in range(0, len(table), size))
+def _slices(table: pa.Table, most_rows: int, most_bytes: int) -> Iterator[pa.Table]:
+    ends, start = np.append(0, np.cumsum(pc.binary_length(table["text"]).to_numpy(), dtype=np.int64)), 0
+    while start < len(table):
+        fitting = int(ends.searchsorted(ends[start] + most_bytes, "right")) - 1 - start
+        yield table.slice(start, count := max(1, min(most_rows, fitting)))
+        start += count
 
 
 def _micros(posts: pa.Table) -> np.ndarray:

@@ -204,6 +204,8 @@ def recognises(view: object) -> bool:
     match view:
         case {"post": {"uri": _, "record": _}} | {"uri": _, "author": {"did": _}, "record": _}:
             return True
+        case {"thread": {"post": {"uri": _, "record": _}}}:
+            return True
     return False
 
 

@@ -60,7 +60,7 @@ def check_columns(columns: Mapping[str, Column], lines: Sequence[int], times: Ti
         return Parsed(NO_POSTS)
     faults = _Faults()
     absent = pa.nulls(count, pa.string())
-    checked = {"time": _times(columns.get("time", absent), times, faults)}
+    checked = {"time": _times(columns.get("time", absent), times, _Faults() if times.undated else faults)}
     checked |= _position(columns, count, faults)
     checked |= {name: _flags(columns[name]) for name in FLAG_FIELDS if name in columns}
     checked |= {name: _addresses(columns[name]) for name in ADDRESS_FIELDS if name in columns}
@@ -77,6 +77,9 @@ def check_columns(columns: Mapping[str, Column], lines: Sequence[int], times: Ti
         faults.add(_missing(checked["text"]), "text is missing")
     if checked["id"].null_count:
         checked["id"] = pc.coalesce(checked["id"], _derived_ids(checked))
+    if times.undated:  # after the ids, which must be the same each time that a feed is read
+        is_dated = checked["time"].view(pa.uint64()).to_numpy() < LATEST
+        checked["time"] = pc.if_else(is_dated, checked["time"], pa.scalar(times.undated, checked["time"].type))
     posts = pa.Table.from_arrays([checked[name] for name in POST_SCHEMA.names], schema=POST_SCHEMA)
     if faults:
         posts = posts.take(np.delete(np.arange(count), list(faults)))

@@ -1,5 +1,6 @@
 """RSS and Atom feeds, with positions in GeoRSS, GML or W3C geo."""
 
+import html
 import re
 from datetime import UTC, datetime
 from hashlib import blake2b
@@ -7,23 +8,31 @@ from io import BytesIO
 from typing import Any
 
 from localevents.records import Post, Rejection, from_micros
-from localevents.sources.formats.htmltext import html_text
-from localevents.sources.formats.shapes import Position, box_position, geometry_position
+from localevents.sources.formats.htmltext import html_text, whole_text
+from localevents.sources.formats.shapes import Position, box_position, geometry_position, numbers_in
 from localevents.sources.formats.times import LATEST, TimeReader
 
 HEAD_BYTES = 10_000  # enough for the namespaces
 
 _ENTRY_START = re.compile(rb"(?=<(?:item|entry)[\s>])")
+_DECLARED = re.compile(rb"\s*<\?xml[^>]*encoding=.(?!utf-8)", re.IGNORECASE)
+_ALT = re.compile(r'<img\b[^<>]*?\balt="([^"]* [^"]*)"')  # one word is an icon's name
 _EPSG_URL = re.compile(rb"https?://www\.opengis\.net/def/crs/EPSG/0/")  # a form that feedparser cannot read
 
 
-def read_feed(body: bytes, source: str | None = None) -> list[Post | Rejection]:
-    """A post for each entry, or a rejection whose line is the entry's number. Raises ValueError if it is no feed."""
+def read_feed(body: bytes, encoding: str | None = None) -> list[Post | Rejection]:
+    """A post for each entry, or a rejection whose line is the entry's number. Raises ValueError if it is no feed.
+
+    `encoding` is for a feed that does not name its own. A time that needs the user's hints is left as it is written.
+    """
+    if encoding and not _DECLARED.match(body):
+        body = body.decode(encoding, "replace").encode()
+    dated = None
     body = _EPSG_URL.sub(b"EPSG:", body)
     if feed := _parse(body):
         if not feed.get("version"):
             raise ValueError("not an RSS or Atom feed")
-        entries = feed.entries
+        entries, dated = feed.entries, _time(feed.feed)
     else:
         head, *pieces = _ENTRY_START.split(body)
         if not pieces:
@@ -33,7 +42,7 @@ def read_feed(body: bytes, source: str | None = None) -> list[Post | Rejection]:
     items: list[Post | Rejection] = []
     for number, entry in enumerate(entries, 1):
         try:
-            items.append(_post(entry, source))
+            items.append(_post(entry, dated))
         except ValueError as error:
             items.append(Rejection(number, str(error)))
     return items
@@ -49,28 +58,29 @@ def _parse(body: bytes) -> Any:
         return None
 
 
-def _post(entry: Any, source: str | None) -> Post:
+def _post(entry: Any, feed_time: Any) -> Post:
     if entry is None:
         raise ValueError("the entry is malformed")
     title = _text(entry.get("title_detail"))
     body = _text(entry.get("summary_detail")) or _text((entry.get("content") or [None])[0])
     text = body if body.startswith(title) else f"{title}\n{body}".strip()
+    text = whole_text(text, *map(html.unescape, _ALT.findall(entry.get("summary", ""))))
     if not text:
         raise ValueError("the entry has no text")
-    time = _time(entry)
+    time: Any = _time(entry)
     lat, lon, precision_m = _position(entry)
+    precision_m = max([precision_m or 0, *numbers_in(entry.get("georss_radius", ""))]) or None
     link = entry.get("link", "")
     return Post(
         id=entry.get("id")
         or blake2b(repr((link, str(time), title or body, lat, lon)).encode(), digest_size=8).hexdigest(),
-        time=time,
+        time=time or feed_time,
         text=text,
         author=entry.get("author"),
         lat=lat,
         lon=lon,
         precision_m=precision_m,
         url=link if link.startswith(("https://", "http://")) else None,
-        source=source,
         picture=_picture(entry),
     )
 
@@ -82,15 +92,16 @@ def _picture(entry: Any) -> str | None:
     return next(filter(None, addresses), None)
 
 
-def _time(entry: Any) -> datetime:
+def _time(entry: Any) -> datetime | str | None:
     """Naive if no zone was written. feedparser's own reading takes zones such as CEST for UTC, and does not say so."""
     # dict.get, since feedparser's warns when it falls back from one date to another
-    for written in filter(None, (dict.get(entry, name) for name in ("published", "updated", "created"))):
+    dates = [written for name in ("published", "updated", "created") if (written := dict.get(entry, name))]
+    for written in dates:
         reader = TimeReader(order="year-first")
         micros = reader.read([written.replace("CST", "-0600")])[0]  # in RSS, it is the American one
         if 0 <= micros < LATEST:
             return from_micros(micros).replace(tzinfo=None if reader.without_zone else UTC)
-    raise ValueError("the entry has no date that can be read")
+    return dates[0] if dates else None
 
 
 def _text(detail: Any) -> str:
@@ -100,7 +111,14 @@ def _text(detail: Any) -> str:
 
 
 def _position(entry: Any) -> Position:
-    match entry.get("where"):  # feedparser has put longitude first
+    # GeoRSS has the latitude first, unless it names CRS84. feedparser turns round what it reads, and reads no envelope.
+    where = entry.get("where") or {}
+    is_lon_first = "CRS84" in f"{where.get('srsName')} {entry.get('gml_envelope')}"
+    if len(box := numbers_in([entry.get("gml_lowercorner"), entry.get("gml_uppercorner")])) == 4:
+        return box_position(*box) if is_lon_first else box_position(box[1], box[0], box[3], box[2])
+    if is_lon_first and (numbers := numbers_in(where.get("coordinates"))):
+        return geometry_position(list(zip(numbers[1::2], numbers[::2], strict=False)))
+    match where:
         case {"type": "Box", "coordinates": [[west, south], [east, north]]}:
             return box_position(west, south, east, north)
         case {"coordinates": _} as geometry:

@@ -2,6 +2,7 @@
 
 import html
 import re
+from typing import Any
 
 MOST_PARTS = 30  # no service allows more attachments
 
@@ -25,3 +26,11 @@ def whole_text(*parts: str | None) -> str:
             kept.append(part.strip())
             said += words
     return "\n".join(kept)
+
+
+def joined(text: Any) -> Any:
+    """Text that is given in pieces, some with a style or a link: ["At ", {"type": "bold", "text": "noon"}]."""
+    if isinstance(text, list) and any(isinstance(piece, dict) for piece in text):
+        pieces: list[Any] = [piece.get("text") if isinstance(piece, dict) else piece for piece in text]
+        return "".join(pieces) if all(isinstance(piece, str) for piece in pieces) else text
+    return text

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 import pyarrow as pa
@@ -17,7 +17,7 @@ from localevents.sources.formats.table import Table
 
 _OBJECT = msgspec.json.Decoder(dict[str, Any])
 _ARROW_TYPES = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
-_DEEPEST_KEY = 3
+_DEEPEST_KEY = 4
 _NEVER_GROUPS = ("geometry", "lat", "lon", "id")
 
 
@@ -58,16 +58,27 @@ class Objects:
         return None
 
 
+class Exported(NamedTuple):
+    """Objects in the export that `table` has adopted."""
+
+    name: str
+    table: Table
+
+    def parse(self, records: Records) -> Parsed:
+        objects, lines, rejections = decode_each(records, _OBJECT)
+        return with_rejections(self.table.parse(*self.table.exported(objects, lines)), rejections)
+
+
 def parse_objects(objects: list[dict[str, Any]], lines: Sequence[int], table: Table) -> Parsed:
     if dict in set(map(type, chain.from_iterable(map(dict.values, objects)))):
-        objects = list(map(_flatten, objects))
+        objects = list(map(flatten, objects))
     names = Counter(chain.from_iterable(objects))
     table.learn(name for name, count in names.items() if 2 * count > len(objects))  # so an odd one misleads no others
     table.learn(names)
     return table.parse(table.columns(lambda name: [each.get(name) for each in objects]), lines)
 
 
-def _flatten(record: dict[str, Any]) -> dict[str, Any]:
+def flatten(record: dict[str, Any]) -> dict[str, Any]:
     """Nested values under names such as `user.name`. A GeoJSON feature's properties stand beside its geometry."""
     if isinstance(properties := record.get("properties"), dict) and ("geometry" in record or "type" in record):
         outer = {name: record[name] for name in ("id", "geometry") if record.get(name) is not None}

@@ -1,10 +1,12 @@
 """A box or a GeoJSON geometry as a post's position: its centre, and how far off that may be."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 _METRES_PER_DEGREE = 111_195
+_NUMBER = re.compile(r"[-+]?\d+(?:\.\d+)?(?:e-\d+)?")
 
 
 class Position(NamedTuple):
@@ -41,6 +43,11 @@ def geometry_position(geometry: Any) -> Position:
         return Position(corners[0][1], corners[0][0]) if len(corners) == 1 else outline_position(corners)
     except (TypeError, IndexError, OverflowError, RecursionError):
         raise ValueError("the geometry is malformed") from None
+
+
+def numbers_in(cell: Any) -> list[float]:
+    """The numbers in a list, or in a cell to which a program has written one."""
+    return [float(number) for number in _NUMBER.findall(str(cell))]
 
 
 def _corners(part: Any) -> Iterator[tuple[float, float]]:

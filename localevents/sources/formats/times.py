@@ -14,6 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from localevents.records import EPOCH, UserError, to_micros
+from localevents.sources.formats.months import WORD, named_month
 
 DateOrder = Literal["day-first", "month-first", "year-first"]  # the last refuses 27/03/2015 and its like
 
@@ -30,33 +31,19 @@ _NUMBER = re.compile(r"\d{1,19}([.,]\d+)?", re.ASCII)
 _COMPACT = re.compile(r"(\d{4})(\d\d)(\d\d)(?:[T ]?(\d\d)(\d\d)(\d\d)(.*))?", re.ASCII)
 _CLOCK = re.compile(r"(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?(?:\s*([ap])\.?m\b\.?)?", re.ASCII | re.IGNORECASE)
 _OFFSET = re.compile(r"(?:utc|gmt)?([+-])(\d\d?):?([0-5]\d)?(?![\d/.-])", re.ASCII)
-_TOKEN = re.compile(r"[0-9]+|[^\W\d_]+")
-_MONTH_NAMES = (
-    "january januar janvier januari enero janeiro gennaio jänner",
-    "february februar février februari febrero fevereiro febbraio",
-    "march märz mars maart marzo março mrt mrz",
-    "april avril abril aprile",
-    "may mai mei mayo maio maggio",
-    "june juni juin junio junho giugno",
-    "july juli juillet julio julho luglio",
-    "august août augustus agosto",
-    "september septembre septiembre setembro settembre",
-    "october oktober octobre octubre outubro ottobre",
-    "november novembre noviembre novembro",
-    "december dezember décembre diciembre dezembro dicembre",
-)
-_MONTHS = {
-    name[:length]: month
-    for month, names in enumerate(_MONTH_NAMES, 1)
-    for name in names.split()
-    for length in range(3, len(name) + 1)
-    if name[:length] != "jui"
-}
-_FILLERS = re.compile(r"t|at|de|um|om|à|st|nd|rd|th|uhr|[年月日]|(mon|tue|wed|thu|fri|sat|sun)[a-z]*")
-# Only abbreviations with one meaning: CST, IST and others name several zones.
+_DIGITS = re.compile(r"\d+")
+_WEEKDAY = re.compile(r"\A(?:[^\d,،]{1,20}|thứ \d)[,،]")
+_NUMBERED_MONTH = re.compile(r"(\d\d?) ?[月월]|(?:thg|tháng) (\d\d?)")
+_FILLERS = re.compile(r"t|at|de|del|um|om|à|a|las|st|nd|rd|th|er|uhr|[年日년일]|(mon|tue|wed|thu|fri|sat|sun)[a-z]*")
+# Only abbreviations with one meaning: CST, IST, AST and others name several zones.
 _ZONE_HOURS = {
-    "z": 0, "ut": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "bst": 1, "cet": 1, "cest": 2, "eet": 2, "eest": 3,
-    "jst": 9, "aest": 10, "aedt": 11, "est": -5, "edt": -4, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7,
+    "z": 0, "ut": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "bst": 1, "cet": 1, "cest": 2, "mez": 1, "mesz": 2,
+    "eet": 2, "eest": 3, "msk": 3, "trt": 3, "idt": 3, "wat": 1, "cat": 2, "sast": 2, "eat": 3, "irst": 3.5, "pkt": 5,
+    "npt": 5.75, "ict": 7, "wib": 7, "wita": 8, "wit": 9, "sgt": 8, "myt": 8, "hkt": 8, "pht": 8, "jst": 9, "kst": 9,
+    "awst": 8, "acst": 9.5, "acdt": 10.5, "aest": 10, "aedt": 11, "chst": 10, "fjt": 12, "nzst": 12, "nzdt": 13,
+    "ndt": -2.5, "nst": -3.5, "adt": -3, "brt": -3, "art": -3, "uyt": -3, "clst": -3, "clt": -4, "bot": -4, "vet": -4,
+    "cot": -5, "pet": -5, "est": -5, "edt": -4, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7, "akst": -9,
+    "akdt": -8, "hst": -10, "hdt": -9,
 }  # fmt: skip
 
 
@@ -75,9 +62,13 @@ class TimeReader:
 
     Unless `order` is given, dates such as 27/03/2015 settle whether the day or the month comes first. Until one
     does, `ambiguous` holds a value that could be either, and the times read since are not to be trusted.
+    `undated` is the time to give a post that has none that can be read. Without it, such a post is rejected.
     """
 
-    def __init__(self, zone: tzinfo | None = None, order: DateOrder | None = None) -> None:
+    def __init__(
+        self, zone: tzinfo | None = None, order: DateOrder | None = None, undated: datetime | None = None
+    ) -> None:
+        self.undated = undated
         self.zone = zone
         self.order = order
         self.ambiguous: str | None = None
@@ -95,7 +86,7 @@ class TimeReader:
 
     def settled(self) -> "TimeReader":
         """A reader with which to start again, knowing the order that this one found."""
-        again = TimeReader(self.zone)
+        again = TimeReader(self.zone, undated=self.undated)
         again.order, again._settled_by = self.order, self._settled_by
         return again
 
@@ -218,22 +209,32 @@ def _read_offset(offset: re.Match[str]) -> int:
 @lru_cache(maxsize=16_384)
 def _read_day(before_clock: str, after_clock: str) -> _Day | None:
     """The date and zone in what surrounds the time of day."""
-    after_clock = re.sub(r"\(.*\)|\[.*\]", "", after_clock).strip().lower()
-    offset = None
+    date = before_clock.lower()
+    zone = re.sub(r"\(((?:utc|gmt)[^)]*)\)|\(.*\)|\[.*\]", r"\1", after_clock.lower()).strip()
+    # A weekday is needed only where it tells the language of the month.
+    return _read_date(_WEEKDAY.sub("", date), zone) or _read_date(date, zone)
+
+
+def _read_date(before_clock: str, after_clock: str) -> _Day | None:
+    offset, zone_name = None, False
     if written := _OFFSET.match(after_clock):
-        offset, after_clock = _read_offset(written), after_clock[written.end() :]
-    numbers, month, zone_name = [], None, False
-    for token in _TOKEN.findall(f"{before_clock.lower()} {after_clock}"):
-        if token.isascii() and token.isdigit():
-            numbers.append(token)
-        elif token in _MONTHS:
-            month = _MONTHS[token]
-        elif token in _ZONE_HOURS:
-            offset = _ZONE_HOURS[token] * 3600 * SECOND if offset is None else offset
-        elif not _FILLERS.fullmatch(token):
-            if not (token.endswith("t") and token in after_clock and len(token) <= 5):
-                return None
+        offset, after_clock = _read_offset(written), _OFFSET.sub("", after_clock[written.end() :], count=1)
+    text, words = f"{before_clock} {after_clock}", []
+    if numbered := _NUMBERED_MONTH.search(text):
+        text = text.replace(numbered[0], " ", 1)
+    for word in WORD.findall(text):
+        if word in _ZONE_HOURS and word in after_clock:
+            offset = round(_ZONE_HOURS[word] * 3600) * SECOND if offset is None else offset
+        elif _FILLERS.fullmatch(word):
+            continue
+        elif word.endswith("t") and word in after_clock and len(word) <= 5 and not named_month([word]):
             zone_name = offset is None
+        else:
+            words.append(word)
+    numbers = _DIGITS.findall(text)
+    if len(numbers) not in (2, 3) or (month := named_month(words)) is None:
+        return None
+    month = int(numbered[1] or numbered[2]) if numbered else month
     if len(numbers) != (2 if month else 3) or abs(offset or 0) >= DAY:
         return None
     if month:

@@ -30,6 +30,7 @@ def x_post(
     reply_to: str | None = None,
     repost_of: str | None = None,
     profile_location: str | None = None,
+    quote_of: str | None = None,
 ) -> Post:
     """`time` may be as written: the checks read it."""
     return Post(
@@ -44,6 +45,7 @@ def x_post(
         reply_to=reply_to,
         repost_of=repost_of,
         profile_location=profile_location,
+        quote_of=quote_of,
     )
 
 
@@ -116,6 +118,7 @@ class Version1(_Status, gc=False):
     geo: _Point | None = None
     place: _Place | None = None
     in_reply_to_status_id_str: str | None = None
+    quoted_status_id_str: str | None = None
     retweeted_status: _Status | None = None
     tweet: "Version1 | None" = None
     delete: _Delete | None = None
@@ -148,6 +151,7 @@ class Version1(_Status, gc=False):
             self.in_reply_to_status_id_str,
             original.exact_id if original else None,
             user.location if user else None,
+            self.quoted_status_id_str,
         )
         return [post]
 
@@ -198,6 +202,7 @@ class _Includes(Struct, gc=False):
     users: list[_User] = []
     places: list[_Geo] = []
     tweets: list[_Reference] = []
+    posts: list[_Reference] = []
 
 
 class Version2(Struct, gc=False):
@@ -212,6 +217,10 @@ class Version2(Struct, gc=False):
     geo: _Geo | None = None
     referenced_tweets: list[_Reference] | None = None
     edit_history_tweet_ids: list[str] | None = None
+    # X has renamed these three.
+    note_post: _Reference | None = None
+    referenced_posts: list[_Reference] | None = None
+    edit_history_post_ids: list[str] | None = None
     data: "list[Version2] | Version2 | None" = None
     includes: _Includes | None = None
     meta: msgspec.Raw = msgspec.Raw()
@@ -223,7 +232,7 @@ class Version2(Struct, gc=False):
             case {"data": [first, *_]} | {"data": first}:
                 return isinstance(first, dict) and {"id", "text"} <= first.keys() and "time" not in first
             case {"id": _, "text": _, "created_at": _, **rest}:
-                is_marked = "author_id" in rest or "edit_history_tweet_ids" in rest
+                is_marked = not rest.keys().isdisjoint(("author_id", "edit_history_tweet_ids", "edit_history_post_ids"))
                 return (is_marked or rest.keys() <= {"geo", "lang"}) and _lacks_plain_position(rest)
         return False
 
@@ -233,17 +242,18 @@ class Version2(Struct, gc=False):
         includes = self.includes or _Includes()
         users = {user.id: user for user in includes.users}
         places = {place.id: place for place in includes.places}
-        originals = {tweet.id: tweet.text for tweet in includes.tweets}
+        originals = {tweet.id: tweet.text for tweet in (*includes.tweets, *includes.posts)}
         posts = self.data if isinstance(self.data, list) else [self.data or self]
         return [item for post in posts for item in post._own_items(users, places, originals)]
 
     def _own_items(
         self, users: Mapping[Any, _User], places: Mapping[Any, _Geo], originals: Mapping[str, str | None]
     ) -> Iterator[Item]:
-        text = (self.note_tweet and self.note_tweet.text) or self.text
+        note = self.note_post or self.note_tweet
+        text = (note and note.text) or self.text
         if text is None:
             raise ValueError("text is missing")
-        references = {reference.type: reference for reference in self.referenced_tweets or ()}
+        references = {reference.type: reference for reference in self.referenced_posts or self.referenced_tweets or ()}
         parent, original = references.get("replied_to"), references.get("retweeted")
         user = self.author or users.get(self.author_id)
         yield x_post(
@@ -255,9 +265,10 @@ class Version2(Struct, gc=False):
             parent.id if parent else None,
             original.id if original else None,
             user.location if user else None,
+            references["quoted"].id if "quoted" in references else None,
         )
         # An edit is a new post that lists its versions, oldest first. It replaces those before it.
-        versions = self.edit_history_tweet_ids or []
+        versions = self.edit_history_post_ids or self.edit_history_tweet_ids or []
         if self.id in versions:
             yield from (Deletion(None, earlier) for earlier in versions[: versions.index(str(self.id))])
 

@@ -22,7 +22,7 @@ def test_array_elements_and_their_lines_are_found_wherever_the_text_is_cut(array
     text = "\n".join(json.dumps({"a": "]", "posts": array}, indent=indent) for array in arrays).encode()
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(blocks, "VALUE_BLOCK_BYTES", 1)
-        found = [pair for block in blocks.array_blocks(cut(text, size), b"posts") for pair in zip(*block, strict=True)]
+        found = [pair for block in blocks.array_blocks(cut(text, size), ["posts"]) for pair in zip(*block, strict=True)]
     assert [json.loads(value) for value, _ in found] == [value for array in arrays for value in array]
     assert all(value.splitlines()[0] in text.splitlines()[line - 1] for value, line in found)
 

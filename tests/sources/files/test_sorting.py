@@ -23,3 +23,9 @@ def test_posts_come_out_by_time_then_shorter_id_then_bytes_however_little_fits_i
     expected = sorted(chain(*blocks), key=lambda key: (key[0], len(key[1].encode()), key[1].encode()))
     assert [text for batch in batches for text in batch["text"].to_pylist()] == [f"{t} {id}" for t, id in expected]
     assert all(len(batch) == size for batch in batches[:-1])
+
+
+def test_long_posts_come_in_smaller_batches(monkeypatch):
+    monkeypatch.setattr("localevents.sources.files.sorting.BATCH_BYTES", 1000)
+    posts = post_table([Post(id=str(n), time=from_micros(n), text="a" * (2000 if n == 7 else 300)) for n in range(10)])
+    assert [len(batch) for batch in in_batches([posts[:5], posts[5:]], 100)] == [3, 3, 1, 1, 2]

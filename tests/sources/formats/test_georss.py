@@ -21,6 +21,16 @@ PLACES = [
     (f'<g:where><gml:Point srsName="{WGS84}"><gml:pos>53.8 -1.5</gml:pos></gml:Point></g:where>', False),
     ("<w:Point><w:lat>53.8</w:lat><w:long>-1.5</w:long></w:Point>", False),
     ("<g:line>53.7 -1.6 53.9 -1.4</g:line>", True),
+    (
+        '<g:where><gml:Point srsName="urn:ogc:def:crs:OGC::CRS84"><gml:pos>-1.5 53.8</gml:pos></gml:Point></g:where>',
+        False,
+    ),
+    ("<g:point>53.8 -1.5</g:point><g:radius>12900</g:radius>", True),
+    (
+        "<g:where><gml:Envelope><gml:lowerCorner>53.7 -1.6</gml:lowerCorner>"
+        "<gml:upperCorner>53.9 -1.4</gml:upperCorner></gml:Envelope></g:where>",
+        True,
+    ),
     ("<g:box>53.7 -1.6 53.9 -1.4</g:box>", True),
     ("<g:polygon>53.7 -1.6 53.9 -1.6 53.9 -1.4 53.7 -1.6</g:polygon>", True),
 ]
@@ -78,7 +88,7 @@ def test_a_bad_entry_costs_only_itself():
             f"<title>Ok</title>{DATE}{PLACES[0][0]}",
         )
     )
-    assert items[:2] == [Rejection(1, "the entry has no date that can be read"), Rejection(2, "the entry has no text")]
+    assert check_items(items).rejections[:2] == [Rejection(1, "time is missing"), Rejection(2, "the entry has no text")]
     assert items[2] == Rejection(3, "the entry is malformed")
     assert (items[3].text, items[3].lat) == ("Ok", 53.8)
 
