@@ -3,12 +3,16 @@
 import pkgutil
 import sys
 from importlib import import_module
+from typing import Annotated
 
 import typer
 
 from localevents.cli import commands
 from localevents.records import UserError
+from localevents.text.display import printable
+from localevents.version import VERSION
 
+NEED_POSIX = ("run", "ui", "demo")  # for signals, and for reading files that others are writing
 SWITCH_INTERVAL_S = 0.0005  # how long a key, or a thread back from a kernel, can wait for the interpreter
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -16,9 +20,22 @@ for module in pkgutil.iter_modules(commands.__path__):
     app.add_typer(import_module(f"{commands.__name__}.{module.name}").app)
 
 
+def _show_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"localevents {VERSION}")
+        raise typer.Exit
+
+
 @app.callback()
-def about() -> None:
+def about(
+    context: typer.Context,
+    version: Annotated[
+        bool, typer.Option("--version", is_eager=True, callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
     """Find local events in social posts. Start with: localevents demo"""
+    if sys.platform == "win32" and context.invoked_subcommand in NEED_POSIX:
+        raise UserError(f"`{context.invoked_subcommand}` needs Linux or macOS. On Windows, install localevents in WSL.")
 
 
 def main() -> None:
@@ -26,4 +43,4 @@ def main() -> None:
     try:
         app(prog_name="localevents")
     except UserError as error:
-        sys.exit(f"Error: {error}")
+        sys.exit(printable(f"Error: {error}"))  # it may quote a post

@@ -11,6 +11,7 @@ from msgspec import Struct, structs
 from localevents.config import Config
 from localevents.daemon.intake import Intake
 from localevents.daemon.outbox import Outbox
+from localevents.daemon.reloading import Reloader
 from localevents.records import UserError, from_micros
 from localevents.sinks.sink import SinkState
 from localevents.sources.live.source import SourceState
@@ -22,6 +23,7 @@ LEARNING_S = 86_400  # until it has seen every hour of the day, places are judge
 class Health(Struct, kw_only=True):
     status: Literal["ok", "degraded", "blocked"]
     detail: str
+    warnings: list[str]  # of what works, but less well than it could
     version: str
     started_at: datetime
     now: datetime
@@ -43,7 +45,8 @@ class Health(Struct, kw_only=True):
 class Monitor:
     """Sources and sinks keep their own states up to date in here."""
 
-    def __init__(self, config: Config, intake: Intake) -> None:
+    def __init__(self, config: Config, intake: Intake, reloader: Reloader | None = None) -> None:
+        self._reloader = reloader
         self.sources = {"http": SourceState(name="http", type="http", state="live")}
         self.sinks: dict[str, SinkState] = {}
         self.outbox = Outbox(intake, self.sources)
@@ -52,8 +55,11 @@ class Monitor:
             "version": VERSION,
             "started_at": datetime.now(UTC),
             "mqtt": str(config.mqtt.address()),
-            "areas": list(_areas(config)),
         }
+        self.configure(config)
+
+    def configure(self, config: Config) -> None:
+        self._fixed["areas"] = list(_areas(config))
 
     async def health(self) -> Health:
         intake, pipeline = self._intake, self._intake.pipeline
@@ -61,10 +67,16 @@ class Monitor:
         http = self.sources["http"]
         http.state, http.detail = "blocked" if intake.blocked else "live", intake.blocked
         parts: list[SourceState | SinkState] = [*self.sources.values(), *self.sinks.values()]
-        ailing = "; ".join(f"{part.name} is {part.state}: {part.detail}" for part in parts if not part.healthy)
+        faults = [f"{part.name} is {part.state}: {part.detail}" for part in parts if not part.healthy]
+        warnings = []
+        if self._reloader:
+            faults.append(self._reloader.fault)
+            warnings.append(self._reloader.warning)
+        ailing = "; ".join(filter(None, faults))
         return Health(
             status="blocked" if intake.blocked else "degraded" if ailing else "ok",
             detail=intake.blocked or ailing,
+            warnings=list(filter(None, warnings)),
             now=datetime.now(UTC),
             clock=from_micros(pipeline.clock) if pipeline.clock else None,
             history_s=pipeline.engine.history_s,

@@ -4,16 +4,19 @@ import asyncio
 import logging
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 import pyarrow as pa
 
 from localevents.daemon.throughput import Throughput
 from localevents.pipeline.pipeline import Pipeline, Receipt
+from localevents.settings import DetectionSettings
 from localevents.sources.formats.parsed import Parsed
 from localevents.store.batch import read_cursor
+from localevents.store.rules import set_handles
 from localevents.store.writer import WriteFailure
 
 GROUP_POSTS = 8192  # a group stops growing here, so that the first alert in it is not held up
@@ -51,6 +54,7 @@ class Intake:
         self._waiting: deque[Delivery] = deque()
         self._grouping: asyncio.Task[None] | None = None
         self._last_commit: asyncio.Task[None] | None = None
+        pipeline.on_action = partial(asyncio.get_running_loop().call_soon_threadsafe, self.announce)
 
     async def deliver(self, source: str, parsed: Parsed, cursor: str | None, *, only_in_area: bool) -> Counts:
         """Returns after the commit, or raises WriteFailure. Cancelling it does not withdraw the posts."""
@@ -73,7 +77,26 @@ class Intake:
 
     async def with_pipeline(self, work: Callable[[Pipeline], T]) -> T:
         """Runs `work` between two batches."""
-        return await asyncio.get_running_loop().run_in_executor(self._engine_thread, work, self.pipeline)
+
+        def in_turn() -> T:
+            with self.pipeline.turn:
+                return work(self.pipeline)
+
+        return await asyncio.get_running_loop().run_in_executor(self._engine_thread, in_turn)
+
+    @property
+    def settings(self) -> DetectionSettings:
+        """Those in force: the configuration's lists, with what the desk has added."""
+        return self.pipeline.settings
+
+    @property
+    def handles(self) -> Mapping[str, str]:
+        """What `resolve` last stored, in this run or an earlier one."""
+        return self.pipeline.handles
+
+    async def resolve(self, handles: Mapping[str, str]) -> None:
+        """Takes, for the handles in the lists, the names that posts give those authors."""
+        await self.with_pipeline(lambda pipeline: pipeline.change_rules(partial(set_handles, handles=handles)))
 
     async def forget(self, author: str, source: str | None) -> int:
         try:
@@ -108,9 +131,7 @@ class Intake:
                 group.append(self._waiting.popleft())
                 size += len(group[-1].parsed.posts)
             try:
-                commit, offered = await asyncio.get_running_loop().run_in_executor(
-                    self._engine_thread, self._append, group
-                )
+                commit, offered = await self.with_pipeline(partial(_append, group))
             except Exception as error:
                 self._refuse(group, error)
                 continue
@@ -119,18 +140,6 @@ class Intake:
                 await earlier
             if sum(len(each.parsed.posts) for each in self._waiting) < WORTH_OVERLAPPING:
                 await self._last_commit
-
-    def _append(self, group: list[Delivery]) -> tuple[Future[Receipt], list[int]]:
-        tables = [
-            self.pipeline.engine.sift(each.parsed.posts) if each.only_in_area else each.parsed.posts for each in group
-        ]
-        commit = self.pipeline.append(
-            pa.concat_tables(tables),
-            [edit for each in group for edit in each.parsed.edits],
-            [deletion for each in group for deletion in each.parsed.deletions],
-            cursors={_cursor_name(each.source): each.cursor for each in group if each.cursor is not None},
-        )
-        return commit, list(map(len, tables))
 
     async def _answer(self, group: list[Delivery], offered: list[int], commit: Future[Receipt]) -> None:
         try:
@@ -157,6 +166,17 @@ class Intake:
         for delivery in group:
             if not delivery.answer.done():
                 delivery.answer.set_exception(WriteFailure(*error.args))
+
+
+def _append(group: list[Delivery], pipeline: Pipeline) -> tuple[Future[Receipt], list[int]]:
+    tables = [pipeline.engine.sift(each.parsed.posts) if each.only_in_area else each.parsed.posts for each in group]
+    commit = pipeline.append(
+        pa.concat_tables(tables),
+        [edit for each in group for edit in each.parsed.edits],
+        [deletion for each in group for deletion in each.parsed.deletions],
+        cursors={_cursor_name(each.source): each.cursor for each in group if each.cursor is not None},
+    )
+    return commit, list(map(len, tables))
 
 
 async def committed(commit: Future[T]) -> T:

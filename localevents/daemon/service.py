@@ -17,16 +17,16 @@ from localevents.daemon.health import Monitor
 from localevents.daemon.http.app import serving
 from localevents.daemon.http.guard import Guard, listen, local_url
 from localevents.daemon.intake import Intake
-from localevents.daemon.trends import publish_trending, widen_watches
+from localevents.daemon.outputs import Outputs
+from localevents.daemon.reloading import Reloader
 from localevents.daemon.upkeep import Upkeep
 from localevents.own_places.loading import load_gazetteer
 from localevents.pipeline.pipeline import Pipeline
 from localevents.pipeline.warmup import warm_up
 from localevents.records import UserError
 from localevents.sinks.broker import USUAL_PORT, embedded_broker
-from localevents.sinks.routing import Router
-from localevents.sinks.runner import run_sinks
 from localevents.sources.live.runner import run_sources
+from localevents.store.event_rows import Routes
 from localevents.store.remote import DaemonAddress
 
 CONNECT_S = 3  # how long start-up waits for the broker
@@ -43,8 +43,13 @@ class Daemon(NamedTuple):
 
 
 @asynccontextmanager
-async def running_daemon(config: Config, *, broker_port: int = USUAL_PORT) -> AsyncIterator[Daemon]:
-    """`config.database` must be set. With no broker named, the embedded one starts, on `broker_port` if it is free."""
+async def running_daemon(
+    config: Config, *, broker_port: int = USUAL_PORT, config_file: Path | None = None
+) -> AsyncIterator[Daemon]:
+    """`config.database` must be set. With no broker named, the embedded one starts, on `broker_port` if it is free.
+
+    Changes to `config_file`, which `config` was read from, are applied as they are made.
+    """
     database = config.database
     assert database
     check_secrets(config)
@@ -57,21 +62,24 @@ async def running_daemon(config: Config, *, broker_port: int = USUAL_PORT) -> As
             parts.push_async_callback(_cancel, task)
 
         listener = parts.enter_context(listen(config.http))
-        router = Router(config)
-        intake = await parts.enter_async_context(_open_intake(config, database, router))
+        outputs = Outputs(config)
+        intake = await parts.enter_async_context(_open_intake(config, database, outputs.routes))
         if not config.mqtt.url:
             url = await parts.enter_async_context(embedded_broker(broker_port))
             config = replace(config, mqtt=replace(config.mqtt, url=Secret(url)))
-        monitor, guard = Monitor(config, intake), Guard(config.http)
+        host = config.http.address.rpartition(":")[0]
+        config = replace(config, http=replace(config.http, address=f"{host}:{listener.getsockname()[1]}"))
+        reloader = Reloader(config_file, config) if config_file else None
+        monitor, guard = Monitor(config, intake, reloader), Guard(config.http)
 
-        start(run_sinks(config, monitor.outbox, monitor.sinks))
+        changes: asyncio.Queue[tuple[Config, Outputs]] = asyncio.Queue()
+        changes.put_nowait((config, outputs))
+        start(_run_outputs(changes, intake.pipeline, monitor))
         parts.push_async_callback(_flush, intake, monitor)
         start(Upkeep(intake.pipeline, config.retention.days, time.time()).run(intake))
         start(systemd.feed_watchdog(intake))
-        if config.topics.trending:
-            start(publish_trending(config, intake.pipeline))
-        if any(watch.widen for watch in config.watches):
-            start(widen_watches(config, intake.pipeline, router.subjects))
+        if reloader:
+            start(reloader.run(_Reconfigure(config, intake, changes)))
         start(run_sources(config, intake, monitor.sources))
         await _until(lambda: stop.is_set() or _has_tried_broker(monitor), CONNECT_S)
         if stop.is_set():
@@ -87,10 +95,10 @@ async def running_daemon(config: Config, *, broker_port: int = USUAL_PORT) -> As
 
 
 @asynccontextmanager
-async def _open_intake(config: Config, path: Path, router: Router) -> AsyncIterator[Intake]:
+async def _open_intake(config: Config, path: Path, routes: Routes) -> AsyncIterator[Intake]:
     def open_pipeline() -> Pipeline:
         gazetteer = load_gazetteer(config.gazetteer)
-        pipeline = Pipeline(path, config.detection, gazetteer, route=router.route)
+        pipeline = Pipeline(path, config.detection, gazetteer, routes=routes)
         warm_up(gazetteer)
         return pipeline
 
@@ -100,6 +108,37 @@ async def _open_intake(config: Config, path: Path, router: Router) -> AsyncItera
     finally:
         await intake.drain()
         await intake.with_pipeline(Pipeline.close)
+
+
+class _Reconfigure:
+    def __init__(self, config: Config, intake: Intake, changes: asyncio.Queue[tuple[Config, Outputs]]) -> None:
+        self._config, self._intake, self._changes = config, intake, changes
+
+    async def __call__(self, config: Config) -> None:
+        outputs = Outputs(config) if replace(config, detection=self._config.detection) != self._config else None
+        await self._intake.with_pipeline(lambda pipeline: pipeline.reconfigure(config.detection))
+        if outputs:
+            await self._intake.with_pipeline(lambda pipeline: pipeline.reroute(outputs.routes))
+            self._changes.put_nowait((config, outputs))
+        self._config = config
+
+
+async def _run_outputs(changes: asyncio.Queue[tuple[Config, Outputs]], pipeline: Pipeline, monitor: Monitor) -> None:
+    """Runs each set of outputs until there is a next one. Messages wait in the outbox meanwhile."""
+    config, outputs = await changes.get()
+    while True:
+        running, change = (
+            asyncio.create_task(outputs.run(config, pipeline, monitor)),
+            asyncio.create_task(changes.get()),
+        )
+        try:
+            await asyncio.wait([running, change], return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            change.cancel()
+            await _cancel(running)
+        config, outputs = change.result()
+        monitor.sinks.clear()
+        monitor.configure(config)
 
 
 async def _cancel(task: asyncio.Task[None]) -> None:

@@ -1,8 +1,9 @@
 """Posts go in by the gate, through the engine, and into the database. Replay and the daemon both use it."""
 
 import math
+import threading
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -19,18 +20,20 @@ from localevents.detect.window import POSTS
 from localevents.geo.gazetteer import Gazetteer
 from localevents.pipeline import recovery
 from localevents.pipeline.gate import Admitted, Gate
+from localevents.pipeline.reader import SharedReader
 from localevents.records import Deletion, Edit, UserError, from_micros
 from localevents.settings import DetectionSettings
-from localevents.store import amendments, retention
+from localevents.store import amendments, journal, retention, rules
 from localevents.store.batch import Batch
-from localevents.store.database import Connection, insert, rewrite
-from localevents.store.event_rows import TIME, EventRows, Route
+from localevents.store.corrections import Correction, Merger, check_merger, merge_stored, record_correction
+from localevents.store.database import Connection, insert, rewrite, transaction
+from localevents.store.event_rows import TIME, EventRows, Routes
 from localevents.store.presence import Presence
 from localevents.store.reader import Reader
 from localevents.store.remote import DaemonAddress
 from localevents.store.scrubbing import PostName, with_edits
 from localevents.store.snapshots import remove_snapshot, write_snapshot
-from localevents.store.writer import SharedReader, Writer
+from localevents.store.writer import Writer
 
 AWAITING_WRITER = 2  # batches
 SNAPSHOT_AFTER = 300_000  # posts; fewer are soon run through the engine again
@@ -69,10 +72,12 @@ class Pipeline:
     """
 
     def __init__(
-        self, path: Path, settings: DetectionSettings, gazetteer: Gazetteer, *, route: Route | None = None
+        self, path: Path, settings: DetectionSettings, gazetteer: Gazetteer, *, routes: Routes | None = None
     ) -> None:
-        """Revisions are queued for sinks only if `route` is given."""
-        self.path, self._settings, self._gazetteer, self._route = path, settings, gazetteer, route
+        """Revisions are queued for sinks only if `routes` is given."""
+        self.path, self._settings, self._gazetteer, self._routes = path, settings, gazetteer, routes
+        self.turn = threading.Lock()  # where other threads use `reader`, hold it around every other call
+        self.on_action: Callable[[], object] = lambda: None  # called, on any thread, once someone has changed an event
         self.writer = Writer(path)
         try:
             DaemonAddress.withdraw(path)  # left by a daemon that was killed
@@ -83,11 +88,16 @@ class Pipeline:
 
     def _recover(self) -> None:
         connection = self.writer.settled()
-        engine = Engine(self._settings, self._gazetteer)
-        last_seq, self.unsaved = recovery.recover(connection, self.path, engine, self._settings)
+        with transaction(connection):
+            rules.set_configured(connection, self._settings)
+            if not recovery.read_last_seq(connection):
+                rules.mark_applied(connection, rules.with_rules(connection, self._settings))
+        self.settings = rules.last_applied(connection, self._settings)
+        engine = Engine(self.settings, self._gazetteer)
+        last_seq, self.unsaved = recovery.recover(connection, self.path, engine, self.settings)
         self.engine = engine
         self._gate = Gate(self.writer.settled, last_seq)
-        self._event_rows = EventRows(connection, self._route)
+        self._event_rows = EventRows(connection, self._routes)
         self._presence: Presence | None = None
         self._tick: tuple[int, int] | None = None
         self._seeds: object = None
@@ -96,6 +106,9 @@ class Pipeline:
             f"SELECT id, time, text FROM posts WHERE edited_at IS NOT NULL ORDER BY seq DESC LIMIT {EDITS_REMEMBERED}"
         ).fetchall()
         self._edits: dict[PostName, str] = {(id, time): text for id, time, text in reversed(edited)}
+        self._retune()
+        if self._routes:
+            self.writer.submit(self._event_rows.enqueue_unsent).result()
 
     def __enter__(self) -> Self:
         return self
@@ -132,7 +145,14 @@ class Pipeline:
         return self._event_rows.last_revision
 
     def reader(self) -> Reader:
-        return SharedReader(self.writer)
+        return SharedReader(self)
+
+    def enqueue(self, connection: Connection, messages: Sequence[tuple[str, bytes]]) -> None:
+        """Within a write, queues messages that are of no one event or post. Each is a sink and a payload."""
+        self._event_rows.queue(connection, [(sink, None, None, payload) for sink, payload in messages])
+
+    def reroute(self, routes: Routes) -> None:
+        self._routes = self._event_rows.routes = routes
 
     def append(
         self,
@@ -228,6 +248,51 @@ class Pipeline:
         finally:
             self.reopen()
         return len(erased)
+
+    def correct(self, event_id: str, correction: Correction) -> None:
+        if correction.circle and correction.place is None:
+            correction = replace(correction, place=self._gazetteer.describe(*correction.circle))
+        now = from_micros(self.clock)
+
+        def store(connection: Connection) -> None:
+            self._event_rows.store_by_hand(connection, [record_correction(connection, event_id, correction, now)])
+
+        self.writer.submit(store).result()
+
+    def merge(self, event_id: str, merger: Merger) -> None:
+        check_merger(self.writer.settled(), event_id, merger.into)
+        with self._advancing():
+            revisions = merge_stored(self.writer.settled(), event_id, merger.into, from_micros(self.clock))
+
+            def store(connection: Connection) -> None:
+                self._event_rows.store_by_hand(connection, revisions)
+                journal.record(connection, event_id, merger.name, {"merged": merger.into})
+
+            self._commit(Batch(by_hand=store), None).result()
+            recovery.adopt_events(self.writer.settled(), self.engine)
+
+    def reconfigure(self, settings: DetectionSettings) -> None:
+        """For settings that differ only in their lists."""
+        self.change_rules(lambda connection: rules.set_configured(connection, settings))
+        self._settings = settings
+
+    def change_rules(self, change: Callable[[Connection], None]) -> None:
+        self.writer.submit(change).result()
+        self._retune()
+
+    def _retune(self) -> None:
+        self.handles = rules.read_handles(self.writer.settled())
+        settings = rules.with_rules(self.writer.settled(), self._settings)
+        if settings == self.settings:
+            return
+        with self._advancing():
+            self.settings = settings
+
+            def store(connection: Connection) -> None:
+                rules.mark_applied(connection, settings)
+                recovery.record_run(connection, self.engine.digest, settings, self.last_seq)
+
+            self._commit(Batch(by_hand=store), None).result()
 
     def save(self, worth: float | None = None) -> None:
         """Commits all that is pending, with a snapshot if a restart would be inexact or rerun `worth` posts."""

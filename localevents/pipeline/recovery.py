@@ -16,9 +16,8 @@ import pyarrow as pa
 from localevents.columns import POST_SCHEMA
 from localevents.detect.engine import Engine
 from localevents.records import Event, from_micros
-from localevents.store.amendments import break_lineage
 from localevents.store.database import Connection, transaction
-from localevents.store.schema import read_meta
+from localevents.store.schema import break_lineage, read_meta
 from localevents.store.snapshots import Stamp, read_snapshot
 from localevents.version import VERSION
 
@@ -40,11 +39,16 @@ def stamp(connection: Connection, engine: Engine) -> Stamp:
     return Stamp(meta["id"], meta["lineage"], engine.digest)
 
 
-def recover(connection: Connection, path: Path, engine: Engine, settings: object) -> Recovered:
-    [(last_seq,)] = connection.execute(
+def read_last_seq(connection: Connection) -> int:
+    return connection.execute(
         "SELECT greatest((SELECT max(seq) FROM posts), value::BIGINT) FROM meta WHERE key = 'last_seq'"
-    ).fetchall()
-    _record_run(connection, engine, settings, last_seq)
+    ).fetchall()[0][0]
+
+
+def recover(connection: Connection, path: Path, engine: Engine, settings: object) -> Recovered:
+    last_seq = read_last_seq(connection)
+    with transaction(connection):
+        record_run(connection, engine.digest, settings, last_seq)
     current = stamp(connection, engine)
     if snapshot := read_snapshot(path, current, last_seq):
         engine.restore(snapshot[1])
@@ -54,20 +58,19 @@ def recover(connection: Connection, path: Path, engine: Engine, settings: object
     else:
         log.info("Learning again from the latest stored posts. Stored events stand, and none is sent again")
         _rerun(connection, engine, max(0, last_seq - WARMING_POSTS), last_seq, with_ticks=False)
-        _adopt_events(connection, engine)
+        adopt_events(connection, engine)
         return Recovered(last_seq, math.inf)
     return Recovered(last_seq, _rerun(connection, engine, start, last_seq, with_ticks=True))
 
 
-def _record_run(connection: Connection, engine: Engine, settings: object, last_seq: int) -> None:
-    run = (VERSION, engine.digest)
-    [(last,)] = connection.execute("SELECT last((version, digest) ORDER BY rowid) FROM runs").fetchall()
+def record_run(connection: Connection, digest: str, settings: object, last_seq: int) -> None:
+    """Notes what makes the results from here on, if that has changed."""
+    run = (VERSION, digest, msgspec.json.encode(settings, enc_hook=str).decode())
+    [(last,)] = connection.execute("SELECT last((version, digest, settings) ORDER BY rowid) FROM runs").fetchall()
     if last != run:
-        with transaction(connection):
-            written = msgspec.json.encode(settings, enc_hook=str).decode()
-            connection.execute("INSERT INTO runs VALUES (now(), ?, ?, ?, ?)", [last_seq + 1, *run, written])
-            if last and last_seq and last[1] != engine.digest:
-                break_lineage(connection)
+        connection.execute("INSERT INTO runs VALUES (now(), ?, ?, ?, ?)", [last_seq + 1, *run])
+        if last and last_seq and last[1] != digest:
+            break_lineage(connection)
 
 
 def _rerun(connection: Connection, engine: Engine, after: int, last_seq: int, *, with_ticks: bool) -> int:
@@ -99,7 +102,7 @@ def _rerun(connection: Connection, engine: Engine, after: int, last_seq: int, *,
     return last_seq - after + POSTS_A_TICK * len(ticks)
 
 
-def _adopt_events(connection: Connection, engine: Engine) -> None:
+def adopt_events(connection: Connection, engine: Engine) -> None:
     """Events that ended lately are included, so that one that flares up again is not alerted twice."""
     [(revised,)] = connection.execute("SELECT epoch_us(max(updated_at)) FROM candidates").fetchall()
     if revised:

@@ -78,7 +78,8 @@ class Replay:
         stored, done = self.stored, 0
         waiting: deque[Future[Receipt]] = deque()
         for batch in self.posts.batches(self._batch_size):
-            waiting.append(pipeline.append(batch, in_order=True))
+            with pipeline.turn:
+                waiting.append(pipeline.append(batch, in_order=True))
             stored.first, stored.last = stored.first or batch["time"][0].as_py(), batch["time"][-1].as_py()
             while waiting and waiting[0].done():
                 stored.add(waiting.popleft().result())
@@ -86,7 +87,8 @@ class Replay:
             yield done
         edits, deletions = self.posts.corrections.edits, self.posts.corrections.deletions
         if edits or deletions:  # of posts that an earlier run stored
-            waiting.append(pipeline.append(NO_POSTS, edits, deletions))
+            with pipeline.turn:
+                waiting.append(pipeline.append(NO_POSTS, edits, deletions))
         for commit in waiting:
             stored.add(commit.result())
 

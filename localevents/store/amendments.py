@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from uuid import uuid4
 
 import msgspec
 import pyarrow as pa
@@ -11,7 +10,7 @@ from localevents.columns import ANNOTATION_SCHEMA, POST_SCHEMA
 from localevents.records import Deletion, Edit, Event
 from localevents.store.database import Connection, insert, open_for_writing, query_with, rewrite, transaction
 from localevents.store.dedupe import post_keys
-from localevents.store.schema import write_meta
+from localevents.store.schema import break_lineage
 from localevents.store.scrubbing import scrub
 from localevents.store.snapshots import remove_snapshot
 
@@ -79,6 +78,7 @@ def apply_edits(connection: Connection, edited: pa.Table) -> list[Event]:
         connection, edited, f"UPDATE posts SET {changes}, edited_at = now() FROM given WHERE posts.seq = given.seq"
     )
     break_lineage(connection)
+    query_with(connection, edited, "DELETE FROM outbox WHERE seq IN (SELECT seq FROM given)")
     return scrub(connection, _quoting(connection, edited))
 
 
@@ -87,18 +87,9 @@ def erase(connection: Connection, posts: pa.Table) -> list[Event]:
     quoting = _quoting(connection, posts)
     break_lineage(connection)
     insert(connection, "erased", pa.table({"key": post_keys(posts), "time": posts["time"]}))
-    for table in ("posts", "event_posts"):
+    for table in ("posts", "event_posts", "outbox"):
         query_with(connection, posts, f"DELETE FROM {table} WHERE seq IN (SELECT seq FROM given)")
     return scrub(connection, quoting)
-
-
-def break_lineage(connection: Connection) -> None:
-    """Records that the log and earlier snapshots no longer reproduce the engine, and the numbers used so far."""
-    [(last_seq, last_revision)] = connection.execute(
-        """SELECT greatest((SELECT max(seq) FROM posts), (SELECT value::BIGINT FROM meta WHERE key = 'last_seq')),
-        greatest((SELECT max(number) FROM revisions), (SELECT value::BIGINT FROM meta WHERE key = 'last_revision'))"""
-    ).fetchall()
-    write_meta(connection, lineage=uuid4(), last_seq=last_seq, last_revision=last_revision)
 
 
 def _quoting(connection: Connection, posts: pa.Table) -> list[str]:

@@ -1,6 +1,6 @@
 """Everything that one transaction of the log stores."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import pyarrow as pa
 from msgspec import Struct
@@ -10,6 +10,7 @@ from localevents.store.amendments import apply_edits, erase
 from localevents.store.database import Connection, query_with
 from localevents.store.event_rows import EventRows
 from localevents.store.retention import Cutoff, delete_expired
+from localevents.store.schema import break_lineage
 
 
 class Batch(Struct, kw_only=True):
@@ -20,17 +21,19 @@ class Batch(Struct, kw_only=True):
     erased: pa.Table | None = None
     expired: Cutoff | None = None
     cursors: Mapping[str, str] = {}
+    by_hand: Callable[[Connection], None] | None = None  # stores what a person changed in the engine
 
     @property
     def amends(self) -> bool:
-        """Whether it changes posts that the engine has already seen."""
-        return bool(self.edited or self.erased or self.expired)
+        """Whether feeding the log to an engine again would no longer give this one."""
+        return bool(self.edited or self.erased or self.expired or self.by_hand)
 
     def store(self, connection: Connection, event_rows: EventRows) -> None:
         if self.tick:
             connection.execute("INSERT INTO ticks VALUES (?, ?)", [self.tick[0], from_micros(self.tick[1])])
         if self.posts:
             query_with(connection, self.posts, "INSERT INTO posts BY NAME FROM given")
+            event_rows.enqueue_posts(connection, self.posts)
         event_rows.store(connection, self.revisions)
         altered = apply_edits(connection, self.edited) if self.edited else []
         altered += erase(connection, self.erased) if self.erased else []
@@ -38,6 +41,9 @@ class Batch(Struct, kw_only=True):
         # Sent again, so that the broker's retained copy is replaced.
         active = {event.id: event for event in altered if event.status == "active"}.values()
         event_rows.enqueue(connection, (Revision(event=e, alert=False, first_alert=False, joined=()) for e in active))
+        if self.by_hand:
+            self.by_hand(connection)
+            break_lineage(connection)
         for name, value in self.cursors.items():
             save_cursor(connection, name, value)
 

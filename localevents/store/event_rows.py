@@ -2,14 +2,17 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from operator import attrgetter
+from typing import NamedTuple
 
 import msgspec
 import pyarrow as pa
 
 from localevents.records import Event, Revision
-from localevents.store.database import Connection, insert
+from localevents.store.corrections import with_corrections
+from localevents.store.database import Connection, insert, query_with
 
-Route = Callable[[Revision], list[tuple[str, bytes]]]
+Route = Callable[[Revision], list[tuple[str, bytes]]]  # each a sink and a payload
+PostRoute = Callable[[pa.Table], list[tuple[str, int, bytes]]]  # each a sink, a post's seq and a payload
 
 TIME = pa.timestamp("us", "UTC")
 _CANDIDATE_FIELDS = {
@@ -19,13 +22,22 @@ _CANDIDATE_FIELDS = {
     "started_at": TIME, "detected_at": TIME, "updated_at": TIME, "ended_at": TIME,
     "authors": pa.int32(), "posts": pa.int32(), "actors": pa.list_(pa.string()), "merged_into": pa.string(),
 }  # fmt: skip
+_OUTBOX = pa.schema({"sink": pa.string(), "event_id": pa.string(), "seq": pa.int64(), "payload": pa.binary()})
+
+
+class Routes(NamedTuple):
+    """What to queue for the sinks."""
+
+    revisions: Route
+    posts: PostRoute | None = None
 
 
 class EventRows:
     """Numbers the revisions and the outbox rows, so only the writer's thread may use it."""
 
-    def __init__(self, connection: Connection, route: Route | None) -> None:
-        self._route = route
+    def __init__(self, connection: Connection, routes: Routes | None) -> None:
+        self.routes = routes
+        self._corrected = _corrected_ids(connection)
         [(self.last_revision, self._last_row)] = connection.execute(
             """SELECT greatest((SELECT max(number) FROM revisions), value::BIGINT),
             (SELECT coalesce(max(number), 0) FROM outbox) FROM meta WHERE key = 'last_revision'"""
@@ -34,6 +46,8 @@ class EventRows:
     def store(self, connection: Connection, revisions: Sequence[Revision]) -> None:
         if not revisions:
             return
+        if corrected := self._corrected.intersection(revision.event.id for revision in revisions):
+            revisions = with_corrections(connection, revisions, corrected)
         events = [revision.event for revision in revisions]
         first, self.last_revision = self.last_revision + 1, self.last_revision + len(revisions)
         history = {
@@ -51,13 +65,46 @@ class EventRows:
         insert(connection, "event_posts", members.add_column(1, "seq", joined.flatten()))
         self.enqueue(connection, revisions)
 
+    def store_by_hand(self, connection: Connection, revisions: Sequence[Revision]) -> None:
+        """For a correction or a merger. With no sinks to queue it for, it waits in `unsent` for the next daemon."""
+        self._corrected = _corrected_ids(connection)
+        self.store(connection, revisions)
+        if not self.routes:
+            numbers = pa.arange(self.last_revision - len(revisions) + 1, self.last_revision + 1)
+            insert(connection, "unsent", pa.table({"number": numbers}))
+
+    def enqueue_unsent(self, connection: Connection) -> None:
+        rows = connection.execute(
+            """SELECT event, alerted FROM candidates JOIN (
+                SELECT event_id AS id, bool_or(alert) AS alerted, max(number) AS last
+                FROM revisions SEMI JOIN unsent USING (number) GROUP BY id) USING (id) ORDER BY last"""
+        ).fetchall()
+        for event, alert in rows:
+            latest = msgspec.json.decode(event, type=Event)
+            self.enqueue(connection, [Revision(event=latest, alert=alert, first_alert=False, joined=())])
+        connection.execute("DELETE FROM unsent")
+
     def enqueue(self, connection: Connection, revisions: Iterable[Revision]) -> None:
-        if route := self._route:
-            rows = [(sink, revision.event.id, payload) for revision in revisions for sink, payload in route(revision)]
+        if routes := self.routes:
+            rows = [
+                (sink, each.event.id, None, payload) for each in revisions for sink, payload in routes.revisions(each)
+            ]
+            self.queue(connection, rows)
+
+    def enqueue_posts(self, connection: Connection, posts: pa.Table) -> None:
+        if route := self.routes and self.routes.posts:
+            self.queue(connection, [(sink, None, seq, payload) for sink, seq, payload in route(posts)])
+
+    def queue(self, connection: Connection, rows: Sequence[tuple[str, str | None, int | None, bytes]]) -> None:
+        if rows:
             first, self._last_row = self._last_row + 1, self._last_row + len(rows)
-            if rows:
-                columns = [pa.arange(first, self._last_row + 1), *map(pa.array, zip(*rows, strict=True))]
-                insert(connection, "outbox", pa.table(columns, ["number", "sink", "event_id", "payload"]))
+            queued = pa.table(list(zip(*rows, strict=True)), schema=_OUTBOX)
+            queued = queued.append_column("number", pa.arange(first, self._last_row + 1))
+            query_with(connection, queued, "INSERT INTO outbox BY NAME SELECT *, now() AS queued_at FROM given")
+
+
+def _corrected_ids(connection: Connection) -> set[str]:
+    return {id for (id,) in connection.execute("SELECT event_id FROM corrections").fetchall()}
 
 
 def replace_candidates(connection: Connection, events: Sequence[Event]) -> None:

@@ -10,7 +10,9 @@ import pyarrow as pa
 
 from localevents.records import Category, Event, Status
 from localevents.settings import Area
+from localevents.store.journal import Entry
 from localevents.store.reader import Reader
+from localevents.store.rules import StoredRule
 
 POST_COLUMNS = "* EXCLUDE (seq, detect, received_at, edited_at)"
 
@@ -40,6 +42,7 @@ class Filter(msgspec.Struct, frozen=True, kw_only=True):
     min_score: float | None = None
     statuses: tuple[Status, ...] = ()
     event_id: str | None = None
+    without_dismissed: bool = False
     limit: int | None = None
     offset: int = 0
 
@@ -79,6 +82,8 @@ class Filter(msgspec.Struct, frozen=True, kw_only=True):
             yield Condition("score >= $min_score", {"min_score": self.min_score})
         if self.statuses:
             yield Condition("status IN $statuses", {"statuses": list(self.statuses)})
+        if self.without_dismissed:
+            yield Condition("id NOT IN (SELECT event_id FROM verdicts WHERE verdict = 'dismissed')", {})
 
 
 EVERYTHING = Filter()
@@ -96,6 +101,21 @@ class Membership(msgspec.Struct, frozen=True):
 
     post_ids: list[str]
     first_alert: FirstAlert | None
+
+
+class Note(msgspec.Struct, frozen=True):
+    time: datetime
+    name: str | None
+    text: str
+
+
+class Handover(msgspec.Struct, frozen=True):
+    """Where the desk stands with an event."""
+
+    verdict: str | None = None
+    acknowledged_by: str | None = None
+    assigned_to: str | None = None
+    notes: tuple[Note, ...] = ()  # oldest first, since they were last cleared
 
 
 def events(reader: Reader, where: Filter = EVERYTHING) -> list[Event]:
@@ -141,6 +161,48 @@ def memberships(reader: Reader, event_ids: Iterable[str]) -> dict[str, Membershi
             first_alert = FirstAlert(row["first"] or [], then.latitude, then.longitude, then.category)
         found[row["event_id"]] = Membership(row["everyone"] or [], first_alert)
     return found
+
+
+def journal(
+    reader: Reader, event_id: str | None = None, since: datetime | None = None, until: datetime | None = None
+) -> list[Entry]:
+    """What people did, oldest first. The period is on the wall clock."""
+    one_event = [Condition("event_id = $id", {"id": event_id})] if event_id else []
+    sql, params = _all_of([*one_event, *Filter(since=since, until=until)._on_period("time", "time")])
+    return [Entry(**row) for row in reader.query(f"FROM journal WHERE {sql} ORDER BY rowid", params).to_pylist()]
+
+
+def handovers(
+    reader: Reader, event_ids: Iterable[str] | None = None, until: datetime | None = None
+) -> dict[str, Handover]:
+    """For those of the events that anyone has worked on, as things stood at `until` on the wall clock."""
+    wanted = None if event_ids is None else set(event_ids)
+    fields = {"verdict": "verdict", "acknowledged": "acknowledged_by", "assigned": "assigned_to"}
+    found: dict[str, Handover] = {}
+    for entry in journal(reader, min(wanted) if wanted and len(wanted) == 1 else None, until=until):
+        if wanted is None or entry.event_id in wanted:
+            last = found.get(entry.event_id, Handover())
+            if entry.action == "note":
+                notes = (*last.notes, Note(entry.time, entry.name, entry.value)) if entry.value else ()
+                found[entry.event_id] = msgspec.structs.replace(last, notes=notes)
+            elif entry.action in fields:
+                found[entry.event_id] = msgspec.structs.replace(last, **{fields[entry.action]: entry.value})
+    return found
+
+
+def rules(reader: Reader) -> list[StoredRule]:
+    rows = reader.query("SELECT kind, value, name, added_at, configured FROM rules ORDER BY kind, lower(value)")
+    return [StoredRule(**row) for row in rows.to_pylist()]
+
+
+def corrected_categories(reader: Reader) -> list[tuple[Category, list[str]]]:
+    """For training: each category that someone gave an event, with the texts of its posts."""
+    rows = reader.query(
+        """SELECT category, list(text ORDER BY seq) AS texts
+        FROM corrections JOIN event_posts USING (event_id) JOIN posts USING (seq)
+        WHERE category IS NOT NULL GROUP BY event_id, category ORDER BY event_id"""
+    )
+    return [(row["category"], row["texts"]) for row in rows.to_pylist()]
 
 
 def posts(

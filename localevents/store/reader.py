@@ -4,13 +4,20 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+import msgspec
 import pyarrow as pa
 
-from localevents.store.database import open_for_reading, open_for_writing
+from localevents.records import UserError
+from localevents.store.actions import EventAction, act_in_file, set_rule_in_file
+from localevents.store.corrections import Correction, Merger
+from localevents.store.database import open_for_reading
+from localevents.store.rules import Rule
 from localevents.store.sandbox import Params, select
-from localevents.store.verdicts import Judgement, Verdict, record_judgement
+from localevents.store.verdicts import Judgement, Verdict
+
+T = TypeVar("T")
 
 
 class Reader(ABC):
@@ -24,7 +31,10 @@ class Reader(ABC):
         """The result of one SELECT, a batch at a time. Parameters are `?` with a sequence or `$name` with a mapping."""
 
     @abstractmethod
-    def _judge(self, event_id: str, judgement: Judgement) -> None: ...
+    def _act(self, event_id: str, action: EventAction) -> None: ...
+
+    @abstractmethod
+    def _set_rule(self, rule: Rule) -> None: ...
 
     def query(self, sql: str, params: Params = ()) -> pa.Table:
         with self.stream(sql, params) as batches:
@@ -40,7 +50,28 @@ class Reader(ABC):
 
     def set_verdict(self, event_id: str, verdict: Verdict | None = None, note: str | None = None) -> None:
         """None leaves a field as it is, and an empty string clears it."""
-        self._judge(event_id, Judgement(verdict, note))
+        self.judge(event_id, Judgement(verdict, note))
+
+    def judge(self, event_id: str, judgement: Judgement) -> None:
+        self._act(event_id, _checked(judgement))
+
+    def correct(self, event_id: str, correction: Correction) -> None:
+        """A daemon names the place of a new position, unless `correction.place` does."""
+        self._act(event_id, _checked(correction))
+
+    def merge(self, event_id: str, merger: Merger) -> None:
+        self._act(event_id, _checked(merger))
+
+    def set_rule(self, rule: Rule) -> None:
+        self._set_rule(_checked(rule))
+
+
+def _checked(action: T) -> T:
+    """A struct's limits are checked only when it is decoded."""
+    try:
+        return msgspec.msgpack.decode(msgspec.msgpack.encode(action), type=type(action))
+    except ValueError as error:
+        raise UserError(f"That cannot be stored: {str(error).replace('$.', '')}.") from None
 
 
 class FileReader(Reader):
@@ -57,6 +88,8 @@ class FileReader(Reader):
     def held_open(self) -> AbstractContextManager[object]:
         return open_for_reading(self.path)
 
-    def _judge(self, event_id: str, judgement: Judgement) -> None:
-        with open_for_writing(self.path) as connection:
-            record_judgement(connection, event_id, judgement)
+    def _act(self, event_id: str, action: EventAction) -> None:
+        act_in_file(self.path, event_id, action)
+
+    def _set_rule(self, rule: Rule) -> None:
+        set_rule_in_file(self.path, rule)

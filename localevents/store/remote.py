@@ -12,8 +12,11 @@ import msgspec
 import pyarrow as pa
 
 from localevents.records import UserError
+from localevents.store.actions import EventAction
+from localevents.store.corrections import Correction, Merger
 from localevents.store.database import Unavailable, beside
 from localevents.store.reader import Reader
+from localevents.store.rules import Rule
 from localevents.store.sandbox import Params
 from localevents.store.verdicts import Judgement
 
@@ -21,6 +24,7 @@ TOKEN_VARIABLE = "LOCALEVENTS_TOKEN"
 ARROW = "application/vnd.apache.arrow.stream"
 MSGPACK = "application/msgpack"  # unlike JSON, it keeps a parameter that is a time a time
 TIMEOUT_S = 90
+ENDPOINTS = {Judgement: "verdict", Correction: "correction", Merger: "merge"}
 
 
 class DaemonAddress(msgspec.Struct, frozen=True):
@@ -80,8 +84,11 @@ class DaemonReader(Reader):
         """Returns how many posts were erased. It can take as long as copying the database."""
         return self._call("POST", "/forget", {"author": author, "source": source}, timeout_s=None)["erased"]
 
-    def _judge(self, event_id: str, judgement: Judgement) -> None:
-        self._call("POST", f"/events/{quote(event_id, safe='')}/verdict", judgement)
+    def _act(self, event_id: str, action: EventAction) -> None:
+        self._call("POST", f"/events/{quote(event_id, safe='')}/{ENDPOINTS[type(action)]}", action)
+
+    def _set_rule(self, rule: Rule) -> None:
+        self._call("POST", "/rules", rule)
 
     def _call(self, method: str, path: str, body: object = None, timeout_s: float | None = TIMEOUT_S) -> Any:
         with self._request(method, path, body, timeout_s) as response, self._reaching():

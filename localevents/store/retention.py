@@ -4,8 +4,8 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from localevents.records import Event
-from localevents.store.amendments import break_lineage
 from localevents.store.database import Connection
+from localevents.store.schema import break_lineage
 from localevents.store.scrubbing import scrub
 
 _EXPIRED = "(time < $written OR received_at < $received)"
@@ -39,7 +39,7 @@ def expired_in_engine(connection: Connection, cutoff: Cutoff, window_posts: int)
 
 
 def delete_expired(connection: Connection, cutoff: Cutoff) -> list[Event]:
-    """An event goes once it is over and has no posts left, unless someone gave it a verdict or a note.
+    """An event goes once it is over and has no posts left, unless someone has worked on it.
 
     Returns the remaining events that now read differently.
     """
@@ -51,15 +51,17 @@ def delete_expired(connection: Connection, cutoff: Cutoff) -> list[Event]:
         ) OR (detected_at IS NULL AND started_at <= (SELECT max(time) FROM posts WHERE {_EXPIRED}))""",
         cutoff._asdict(),
     ).fetchall()
-    connection.execute(
-        f"DELETE FROM event_posts WHERE seq IN (SELECT seq FROM posts WHERE {_EXPIRED})", cutoff._asdict()
-    )
+    for table in ("event_posts", "outbox"):
+        connection.execute(
+            f"DELETE FROM {table} WHERE seq IN (SELECT seq FROM posts WHERE {_EXPIRED})", cutoff._asdict()
+        )
     connection.execute(f"DELETE FROM posts WHERE {_EXPIRED}", cutoff._asdict())
     for table in ("ticks", "erased"):
         connection.execute(f"DELETE FROM {table} WHERE time < $written", written)
     connection.execute(
         """DELETE FROM candidates WHERE ended_at IS NOT NULL AND id NOT IN (
-            SELECT event_id FROM event_posts UNION SELECT event_id FROM verdicts UNION SELECT event_id FROM outbox
+            SELECT event_id FROM event_posts UNION SELECT event_id FROM journal
+            UNION SELECT event_id FROM outbox WHERE event_id IS NOT NULL
         ) AND (updated_at < $written OR id IN (SELECT unnest($touched::VARCHAR[])))""",
         written | {"touched": touched},
     )

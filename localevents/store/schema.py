@@ -4,6 +4,7 @@ No table has a key or an index, since they make appending several times slower. 
 """
 
 from pathlib import Path
+from uuid import uuid4
 
 import duckdb
 
@@ -54,6 +55,23 @@ MIGRATIONS = [
     ALTER TABLE posts ADD sensitive BOOLEAN;
     ALTER TABLE posts ADD expires_at TIMESTAMPTZ;
     ALTER TABLE posts ADD trusted BOOLEAN;
+    ALTER TABLE posts ADD skipped VARCHAR;
+
+    ALTER TABLE verdicts ADD acknowledged_by VARCHAR;
+    ALTER TABLE verdicts ADD assigned_to VARCHAR;
+    CREATE TABLE journal (event_id VARCHAR, time TIMESTAMPTZ, name VARCHAR, action VARCHAR, value VARCHAR);
+    INSERT INTO journal SELECT event_id, updated_at, NULL, 'verdict', verdict FROM verdicts WHERE verdict IS NOT NULL;
+    INSERT INTO journal SELECT event_id, updated_at, NULL, 'note', note FROM verdicts WHERE note IS NOT NULL;
+    CREATE TABLE corrections (
+        event_id VARCHAR, title VARCHAR, category VARCHAR, latitude DOUBLE, longitude DOUBLE, radius_m DOUBLE,
+        place VARCHAR
+    );
+    CREATE TABLE unsent (number BIGINT);
+    CREATE TABLE rules (kind VARCHAR, value VARCHAR, name VARCHAR, added_at TIMESTAMPTZ, configured BOOLEAN);
+
+    ALTER TABLE outbox ADD seq BIGINT;
+    ALTER TABLE outbox ADD queued_at TIMESTAMPTZ;
+    ALTER TABLE outbox ADD refused VARCHAR;
     """,
 ]
 
@@ -95,3 +113,12 @@ def write_meta(connection: duckdb.DuckDBPyConnection, **values: object) -> None:
     keys = list(values)
     connection.execute("DELETE FROM meta WHERE key IN ?", [keys])
     connection.execute("INSERT INTO meta SELECT unnest(?), unnest(?)", [keys, [str(values[key]) for key in keys]])
+
+
+def break_lineage(connection: duckdb.DuckDBPyConnection) -> None:
+    """Records that the log and earlier snapshots no longer reproduce the engine, and the numbers used so far."""
+    [(last_seq, last_revision)] = connection.execute(
+        """SELECT greatest((SELECT max(seq) FROM posts), (SELECT value::BIGINT FROM meta WHERE key = 'last_seq')),
+        greatest((SELECT max(number) FROM revisions), (SELECT value::BIGINT FROM meta WHERE key = 'last_revision'))"""
+    ).fetchall()
+    write_meta(connection, lineage=uuid4(), last_seq=last_seq, last_revision=last_revision)

@@ -1,37 +1,45 @@
-"""What people said of an event, kept apart from the machine's score."""
+"""What people said of an event, and who is seeing to it, kept apart from the machine's score."""
 
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from localevents.records import UserError
 from localevents.store.database import Connection
+from localevents.store.journal import Name, NoSuchEvent, record, stored_event
+
+__all__ = ["MAX_NOTE", "Judgement", "NoSuchEvent", "Verdict", "record_judgement"]
 
 Verdict = Literal["confirmed", "dismissed", ""]
 
 MAX_NOTE = 10_000
-
-
-class NoSuchEvent(UserError):
-    def __init__(self, event_id: str) -> None:
-        super().__init__(f"There is no event {event_id!r}. `localevents events` lists them.")
+UNNAMED = "someone"
 
 
 class Judgement(Struct, frozen=True, forbid_unknown_fields=True):
-    """None leaves a field as it is, and an empty string clears it."""
+    """None leaves a field as it is, and an empty string clears it. A note is added to the earlier ones."""
 
     verdict: Verdict | None = None
     note: Annotated[str, Meta(max_length=MAX_NOTE)] | None = None
+    acknowledged: bool | None = None
+    assigned_to: Name | None = None
+    name: Name | None = None  # of whoever says so
 
 
 def record_judgement(connection: Connection, event_id: str, judgement: Judgement) -> None:
-    if not connection.execute("SELECT 1 FROM candidates WHERE id = ?", [event_id]).fetchall():
-        raise NoSuchEvent(event_id)
+    stored_event(connection, event_id)
+    verdict, note, assigned_to = judgement.verdict, judgement.note, judgement.assigned_to
+    seen_by = {None: None, False: "", True: judgement.name or UNNAMED}[judgement.acknowledged]
+    record(
+        connection,
+        event_id,
+        judgement.name,
+        {"verdict": verdict, "note": note, "acknowledged": seen_by, "assigned": assigned_to},
+    )
+    fields = {"verdict": verdict, "note": note, "acknowledged_by": seen_by, "assigned_to": assigned_to}
+    changes = ", ".join(f"{field} = nullif(coalesce(${field}, {field}), '')" for field in fields)
     connection.execute(
-        """MERGE INTO verdicts USING (SELECT $id AS event_id) AS judged USING (event_id)
-        WHEN MATCHED THEN UPDATE SET
-            verdict = nullif(coalesce($verdict, verdict), ''), note = nullif(coalesce($note, note), ''),
-            updated_at = now()
-        WHEN NOT MATCHED THEN INSERT VALUES ($id, nullif($verdict, ''), nullif($note, ''), now())""",
-        {"id": event_id, "verdict": judgement.verdict, "note": judgement.note},
+        "INSERT INTO verdicts (event_id) SELECT $id WHERE $id NOT IN (SELECT event_id FROM verdicts)", {"id": event_id}
+    )
+    connection.execute(
+        f"UPDATE verdicts SET {changes}, updated_at = now() WHERE event_id = $id", fields | {"id": event_id}
     )

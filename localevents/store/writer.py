@@ -8,13 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
-import pyarrow as pa
-
 from localevents.records import UserError
 from localevents.store.database import Connection, Unavailable, open_for_writing, transaction
-from localevents.store.reader import Reader
-from localevents.store.sandbox import Params, select
-from localevents.store.verdicts import Judgement, record_judgement
 
 RESERVE_BYTES = 64 << 20  # or a tenth of a small disk: room to checkpoint and to record what sinks have sent
 REOPENING_S = 10
@@ -122,18 +117,3 @@ class Writer:
                 cursor.close()
                 self._cursors.remove(cursor)
                 self._changed.notify_all()
-
-
-class SharedReader(Reader):
-    """Reads what this process has committed."""
-
-    def __init__(self, writer: Writer) -> None:
-        self._writer = writer
-
-    @contextmanager
-    def stream(self, sql: str, params: Params = ()) -> Iterator[pa.RecordBatchReader]:
-        with self._writer.cursor() as cursor:
-            yield select(cursor, sql, params)
-
-    def _judge(self, event_id: str, judgement: Judgement) -> None:
-        self._writer.submit(lambda connection: record_judgement(connection, event_id, judgement)).result()

@@ -17,9 +17,12 @@ def start(path):
     """Runs a daemon in this process on free ports, and yields it with an HTTP client."""
 
     @asynccontextmanager
-    async def started(**settings):
+    async def started(config_file=None, **settings):
         config = replace(Config(database=path, http=Http(address="127.0.0.1:0")), **settings)
-        async with running_daemon(config, broker_port=0) as daemon, aiohttp.ClientSession(daemon.url) as client:
+        async with (
+            running_daemon(config, broker_port=0, config_file=config_file) as daemon,
+            aiohttp.ClientSession(daemon.url) as client,
+        ):
             yield daemon, client
 
     return started

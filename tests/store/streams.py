@@ -13,6 +13,7 @@ from localevents.settings import DetectionSettings
 from localevents.simulation.city import simulate
 from localevents.store import queries
 from localevents.store.connecting import connect
+from localevents.store.event_rows import Routes
 
 NOON = datetime(2024, 5, 6, 12, tzinfo=UTC)
 DEFAULTS = DetectionSettings()
@@ -31,8 +32,8 @@ def notes(*numbers, **fields):
     return post_table(made)
 
 
-def open_pipeline(path, settings=DEFAULTS, **options):
-    return Pipeline(path, settings, gazetteer(), **options)
+def open_pipeline(path, settings=DEFAULTS, route=None):
+    return Pipeline(path, settings, gazetteer(), routes=route and Routes(route))
 
 
 def to_every_sink(revision):
@@ -65,6 +66,6 @@ def first_alert(path, condition="first_alert"):
     return event, count
 
 
-def first_grown(path):
+def first_grown(path, event_id=None):
     """The same for an event that is large enough to lose some posts and go on."""
-    return first_alert(path, "status = 'active' AND event.authors::INT >= 8")
+    return first_alert(path, f"status = 'active' AND event.authors::INT >= 8 AND event_id LIKE '{event_id or '%'}'")

@@ -11,6 +11,8 @@ from typer.testing import CliRunner
 from localevents.cli.app import app
 from localevents.columns import post_table
 from localevents.records import Post
+from localevents.store import queries
+from localevents.store.connecting import connect
 from tests.store.streams import column, open_pipeline
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
@@ -45,6 +47,8 @@ def test_it_opens_whole_and_takes_more_posts(version, path):
     for table, rows in json.loads((FIXTURES / version / "rows.json").read_text()).items():
         assert column(path, f"SELECT count(*) FROM {table}") >= [rows]
     assert column(path, "SELECT verdict || ': ' || note FROM verdicts") == ["confirmed: Seen from the window"]
+    [handover] = queries.handovers(connect(path)).values()
+    assert (handover.verdict, [note.text for note in handover.notes]) == ("confirmed", ["Seen from the window"])
 
     events, [last] = column(path, "SELECT id FROM events ORDER BY id"), column(path, "SELECT max(time) FROM posts")
     with open_pipeline(path) as pipeline:

@@ -1,25 +1,23 @@
 import pytest
 
 from localevents.records import UserError
-from localevents.store.database import open_for_writing
-from localevents.store.writer import SharedReader, Writer
+from tests.store.streams import notes, open_pipeline
 
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("sandbox")
     (folder / "private.csv").write_text("a\nhidden\n")
-    with open_for_writing(folder / "city.duckdb") as connection:
-        connection.execute("INSERT INTO posts (id) VALUES ('1')")
+    with open_pipeline(folder / "city.duckdb") as pipeline:
+        pipeline.append(notes(1))
     return folder
 
 
 @pytest.fixture(scope="module")
 def reader(folder):
     """On a database that is open for writing, as the daemon's is."""
-    writer = Writer(folder / "city.duckdb")
-    yield SharedReader(writer)
-    writer.close()
+    with open_pipeline(folder / "city.duckdb") as pipeline:
+        yield pipeline.reader()
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import os
 import signal
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -71,10 +72,10 @@ def run(
     logging.basicConfig(format=f"{stamp}%(message)s", datefmt="%Y-%m-%d %H:%M:%S")
     logging.getLogger("localevents").setLevel(logging.INFO)
     with announce_compiling(logging.getLogger(__name__).info):
-        asyncio.run(_serve(settings))
+        asyncio.run(_serve(settings, config))
 
 
-async def _serve(config: "Config") -> None:
+async def _serve(config: "Config", config_file: Path | None) -> None:
     import asyncio
     import logging
 
@@ -82,7 +83,7 @@ async def _serve(config: "Config") -> None:
     from localevents.daemon.service import running_daemon
 
     log, loop = logging.getLogger(__name__), asyncio.get_running_loop()
-    async with running_daemon(config) as daemon:
+    async with running_daemon(config, config_file=config_file) as daemon:
         for number in STOP_SIGNALS:
             loop.add_signal_handler(number, daemon.stop.set)
         log.info("Database: %s", config.database)

@@ -10,6 +10,7 @@ from aiohttp.http import HttpProcessingError
 from aiohttp.typedefs import Handler
 
 from localevents.daemon.health import Monitor
+from localevents.daemon.http.actions import Actions
 from localevents.daemon.http.guard import Guard
 from localevents.daemon.http.ingest import Ingest
 from localevents.daemon.http.listings import Listings
@@ -36,7 +37,7 @@ logger.addFilter(
 @asynccontextmanager
 async def serving(listener: socket.socket, guard: Guard, intake: Intake, monitor: Monitor) -> AsyncIterator[None]:
     ingest, listings = Ingest(intake, monitor.sources["http"]), Listings(intake.pipeline.reader())
-    streams = Streams(intake)
+    streams, actions = Streams(intake), Actions(intake.pipeline.reader())
 
     async def health(_: web.Request) -> web.Response:
         return json_response(await monitor.health())
@@ -55,8 +56,13 @@ async def serving(listener: socket.socket, guard: Guard, intake: Intake, monitor
         web.get("/events/{id}", listings.event),
         web.get("/events/{id}/posts", listings.posts),
         web.get("/events/{id}/revisions", listings.revisions),
-        web.get("/events/{id}/verdict", listings.verdict),
-        web.post("/events/{id}/verdict", listings.judge),
+        web.get("/events/{id}/verdict", actions.verdict),
+        web.post("/events/{id}/verdict", actions.judge),
+        web.get("/events/{id}/journal", actions.journal),
+        web.post("/events/{id}/correction", actions.correct),
+        web.post("/events/{id}/merge", actions.merge),
+        web.get("/rules", actions.rules),
+        web.post("/rules", actions.set_rule),
         web.get("/stream", streams.follow, allow_head=False),
         web.get("/health", health),
         web.get("/metrics", metrics),

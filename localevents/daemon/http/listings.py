@@ -1,20 +1,19 @@
-"""The endpoints that read events and posts, and record verdicts."""
+"""The endpoints that read events and posts."""
 
 import asyncio
 import io
-from typing import Any
 
 from aiohttp import web
 from msgspec.structs import asdict, replace
 
-from localevents.daemon.http.messages import json_response, read_command
+from localevents.daemon.http.messages import json_response
 from localevents.daemon.http.parameters import EventListing, OneEvent, PostListing, read_parameters
 from localevents.records import Event
 from localevents.sinks.exports import posts as post_formats
 from localevents.sinks.exports.events import feature_collection
 from localevents.store import queries
 from localevents.store.reader import Reader
-from localevents.store.verdicts import Judgement, NoSuchEvent
+from localevents.store.verdicts import NoSuchEvent
 
 GEOJSON = "application/geo+json"
 
@@ -40,19 +39,19 @@ class Listings:
         return await asyncio.to_thread(answer)
 
     async def event(self, request: web.Request) -> web.Response:
-        asked, event = read_parameters(request, OneEvent), await self._named(request)
+        asked, event = read_parameters(request, OneEvent), await named_event(self._reader, request)
         if not asked.with_posts:
             return json_response(event)
         members = await asyncio.to_thread(queries.memberships, self._reader, [event.id])
         return json_response(asdict(event) | asdict(members[event.id]))
 
     async def revisions(self, request: web.Request) -> web.Response:
-        event = await self._named(request)
+        event = await named_event(self._reader, request)
         return json_response(await asyncio.to_thread(queries.revisions, self._reader, event.id))
 
     async def posts(self, request: web.Request) -> web.Response:
         asked, output = read_parameters(request, PostListing), io.BytesIO()
-        event_id = (await self._named(request)).id if "id" in request.match_info else None
+        event_id = (await named_event(self._reader, request)).id if "id" in request.match_info else None
         where = replace(asked.filter(), event_id=event_id, limit=asked.limit, offset=asked.offset)
         write = post_formats.geojson if asked.format == "geojson" else post_formats.jsonl
         await asyncio.to_thread(write, self._reader, where, output)
@@ -62,22 +61,12 @@ class Listings:
         array = web.Response(body=b"[" + b",\n".join(lines) + b"]\n", content_type="application/json")
         return _paged(request, array, where, len(lines))
 
-    async def verdict(self, request: web.Request) -> web.Response:
-        event = await self._named(request)
-        rows = await asyncio.to_thread(self._reader.query, "SELECT * FROM verdicts WHERE event_id = ?", [event.id])
-        unjudged: dict[str, Any] = dict.fromkeys(rows.column_names) | {"event_id": event.id}
-        return json_response(next(iter(rows.to_pylist()), unjudged))
 
-    async def judge(self, request: web.Request) -> web.Response:
-        judgement = await read_command(request, Judgement)
-        await asyncio.to_thread(self._reader.set_verdict, request.match_info["id"], judgement.verdict, judgement.note)
-        return await self.verdict(request)
-
-    async def _named(self, request: web.Request) -> Event:
-        event_id = request.match_info["id"]
-        if event := await asyncio.to_thread(queries.event, self._reader, event_id):
-            return event
-        raise NoSuchEvent(event_id)
+async def named_event(reader: Reader, request: web.Request) -> Event:
+    event_id = request.match_info["id"]
+    if event := await asyncio.to_thread(queries.event, reader, event_id):
+        return event
+    raise NoSuchEvent(event_id)
 
 
 def _paged(request: web.Request, response: web.Response, where: queries.Filter, count: int) -> web.Response:

@@ -39,12 +39,15 @@ class Listing(Selection, kw_only=True):
     since: str | None = None
     until: str | None = None
     status: tuple[Literal["active", "ended", "merged", "retracted"], ...] = ()
+    without_dismissed: bool = False
     offset: Count = 0
     format: Literal["json", "geojson"] = "json"
 
     def filter(self) -> Filter:
         period = {"since": _instant("since", self.since), "until": _instant("until", self.until)}
-        return msgspec.structs.replace(Selection.filter(self), statuses=self.status, **period)
+        return msgspec.structs.replace(
+            Selection.filter(self), statuses=self.status, without_dismissed=self.without_dismissed, **period
+        )
 
 
 class EventListing(Listing, kw_only=True):
