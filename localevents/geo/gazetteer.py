@@ -38,6 +38,7 @@ ADDITIONS = pa.schema(
         "spellings": pa.list_(pa.string()),  # every way to write it, except for a crossing
         "stems": pa.list_(pa.string()),  # the bare name: "pratt" for Pratt Street, "bolhão" for Mercado do Bolhão
         "streets": pa.list_(pa.int64()),  # a crossing's two, each as a number of rows back
+        "lines": pa.list_(pa.list_(pa.float32())),  # of a whole street or a river, to draw: longitude, latitude, …
     }
 )
 

@@ -21,6 +21,7 @@ _LEAST_RADIUS_M = {"station": 200, "venue": 100, "street": 100, "district": 300}
 _OF_A_POINT_M = {"district": 1000, "street": 500, "area": 5000, "county": 25_000, "state": 150_000, "country": 500_000}
 _CROSSING_RADIUS_M = 50
 _GAP_DEGREES, _STREET_GAP_DEGREES = 0.003, 0.012  # some 300 m and 1.2 km
+_DRAWN_WITHIN_DEGREES = 0.00003  # some 3 m
 _LONGEST_INITIALS = 5
 _MOST_STREETS_AT_A_NODE = 6
 
@@ -58,7 +59,7 @@ def _whole_street(pieces: list[Feature], points: np.ndarray, local: list[Languag
     """Its stems are all that it may be called in a crossing, so they include the spellings of its halves."""
     row = _place([piece._replace(names=list(map(whole_street, piece.names))) for piece in pieces], points, local)
     halves = written(sorted({n for piece in pieces for n in piece.names if whole_street(n) != n}), "street", local)
-    return row | {"stems": sorted({*row["stems"], *halves.spellings, *halves.stems})}
+    return row | {"stems": sorted({*row["stems"], *halves.spellings, *halves.stems}), "lines": _lines(pieces)}
 
 
 def _yielding(features: list[Feature], rows: list[dict[str, Any]], local: list[Language]) -> list[dict[str, Any]]:
@@ -92,6 +93,14 @@ def _joined(features: list[Feature], name_of: Callable[[str], str]) -> Iterator[
         yield from pieces.values()
 
 
+def _lines(pieces: list[Feature]) -> list[np.ndarray] | None:
+    shapes = [piece.shape for piece in pieces if isinstance(piece.shape, shapely.LineString | shapely.MultiLineString)]
+    if not shapes:
+        return None
+    drawn = shapely.simplify(shapely.line_merge(shapely.GeometryCollection(shapes)), _DRAWN_WITHIN_DEGREES)
+    return [shapely.get_coordinates(line).ravel().astype(np.float32) for line in shapely.get_parts(drawn)]
+
+
 def _points(pieces: list[Feature]) -> np.ndarray:
     return shapely.get_coordinates([piece.shape for piece in pieces])
 
@@ -108,6 +117,7 @@ def _place(pieces: list[Feature], points: np.ndarray, local: list[Language]) -> 
         "population": population,
         "spellings": sorted(ways.spellings),
         "stems": sorted(ways.stems),
+        "lines": _lines(pieces) if kind != "street" else None,
         **circle,
     }
 

@@ -27,7 +27,7 @@ def is_place_list(path: Path) -> bool:
 
 
 def read_additions(path: Path) -> pa.Table:
-    """Empty if there is no such file yet."""
+    """Empty if there is no such file yet. A column that an older file lacks is null."""
     if not path.exists():
         return ADDITIONS.empty_table()
     import pyarrow.parquet as pq
@@ -36,7 +36,7 @@ def read_additions(path: Path) -> pa.Table:
         with pq.ParquetFile(path) as file:
             version = (file.schema_arrow.metadata or {}).get(*_MARK)
             if version in _MARK.values():
-                return file.read().cast(ADDITIONS)
+                return pa.concat_tables([ADDITIONS.empty_table(), file.read()], promote_options="default")
     except PermissionError as error:
         raise UserError(f"Cannot read {path}: permission denied.") from error
     except (OSError, pa.ArrowException):

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from localevents.geo.additions import with_additions
 from localevents.geo.gazetteer import Gazetteer
+from localevents.own_places.file import read_additions, write_additions
 from localevents.own_places.importer import import_places
 from localevents.records import UserError
 from tests.geo.tagging import is_at, last
@@ -127,6 +128,15 @@ def test_an_extract_gives_roads_bridges_rivers_districts_and_stops(town, name, k
 def test_the_imported_rows_stay_reachable(town):
     assert "Light Street" in town.additions["name"].to_pylist()
     assert len(Gazetteer.shipped().additions) == 0
+
+
+def test_a_street_keeps_its_line_and_an_older_file_opens_without(town, tmp_path):
+    lines = dict(zip(*(town.additions[column].to_pylist() for column in ("name", "lines")), strict=True))
+    assert lines["Pratt Street"] == [pytest.approx([-76.625, 39.2865, -76.6, 39.2865])]
+    assert lines["Otter Run"] and lines["Tin Yard"] is lines["East Pratt Street"] is None
+    write_additions(tmp_path / "old", town.additions.drop_columns("lines"))
+    older = read_additions(tmp_path / "old")
+    assert (older.schema, older["lines"].null_count) == (town.additions.schema, len(town.additions))
 
 
 def test_an_import_names_events_and_changes_the_digest(town):
