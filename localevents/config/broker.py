@@ -1,15 +1,13 @@
 """How to reach an MQTT broker, for both input and output."""
 
+import secrets
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from localevents.config.secret import Secret
+from localevents.config.tls import tls_context
 from localevents.config.values import Mistake, Section, Text, split_url
-from localevents.records import UserError
-
-if TYPE_CHECKING:
-    import ssl
 
 DEFAULT_PORTS = {"mqtt": 1883, "mqtts": 8883}
 
@@ -48,21 +46,17 @@ class Broker(Section, frozen=True, kw_only=True):
         """Keyword arguments for `aiomqtt.Client`: address, login and TLS. They hold the password."""
         address = self.address()
         login = split_url(self.url.reveal() if self.url else "", *DEFAULT_PORTS)
+        is_secure = address.scheme == "mqtts"
         return {
             "hostname": address.host,
             "port": address.port,
             "username": self.username or unquote(login.username or "") or None,
             "password": self.password.reveal() if self.password else unquote(login.password or "") or None,
-            "tls_context": self._tls_context() if address.scheme == "mqtts" else None,
+            "tls_context": tls_context(self.ca_file, self.cert_file, self.key_file) if is_secure else None,
         }
 
-    def _tls_context(self) -> "ssl.SSLContext":
-        import ssl
-
-        try:
-            context = ssl.create_default_context(cafile=self.ca_file)
-            if self.cert_file:
-                context.load_cert_chain(self.cert_file, self.key_file)
-        except OSError as error:
-            raise UserError(f"cannot load the broker's ca_file, cert_file or key_file: {error}") from None
-        return context
+    def identifier(self, purpose: str = "") -> str:
+        """A client id. Brokers cut off a connection when another takes its id, so each purpose has its own."""
+        if not self.client_id:
+            return f"localevents-{secrets.token_hex(5)}"
+        return f"{self.client_id}-{purpose}" if purpose else self.client_id

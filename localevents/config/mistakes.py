@@ -24,7 +24,7 @@ def explain(error: msgspec.ValidationError, document: dict[str, Any]) -> Mistake
         return Mistake(str(error.__cause__), *keys, *error.__cause__.keys)
     if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", message, re.DOTALL):
         known = list(_fields(_type_at(keys, document), _value_at(keys, document)))
-        if unknown[1] in ("database", "gazetteer"):
+        if keys and unknown[1] in ("database", "gazetteer", "timezone", "cap_sender"):
             return Mistake("is not a setting here. Move it above the first [table].", *keys, unknown[1])
         return Mistake(f"is not a setting. {_suggest(unknown[1], known)}", *keys, unknown[1])
     if missing := re.fullmatch(r"Object missing required field `(.*)`", message):
@@ -85,7 +85,7 @@ def _type_at(keys: Keys, document: dict[str, Any]) -> inspect.Type:
 def _fields(kind: inspect.Type, table: dict[str, Any]) -> dict[str, inspect.Type]:
     """The keys that `table` may have. A source's depend on its `type`."""
     if isinstance(kind, inspect.StructType):
-        return {field.name: field.type for field in kind.fields}
+        return {field.encode_name: field.type for field in kind.fields}
     assert isinstance(kind, inspect.UnionType)
     choices = {str(choice.tag): choice for choice in kind.types if isinstance(choice, inspect.StructType)}
     chosen = choices.get(str(table.get("type")))

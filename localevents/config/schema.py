@@ -1,24 +1,31 @@
 """Every setting, with its default."""
 
+from datetime import tzinfo
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from msgspec import Meta
 
+from localevents.config.alerts import Digest, Email, SinkSection, Watch, Webhook
+from localevents.config.authors import check_lists
 from localevents.config.broker import Broker
 from localevents.config.secret import Secret
 from localevents.config.sources import AnySource
-from localevents.config.values import Mistake, Name, Section, Text, split_url
-from localevents.records import Category, Severity
+from localevents.config.values import Mistake, Section, Text, find_zone, split_url
 from localevents.settings import DetectionSettings
 
 MQTT_SINK = "mqtt"
 POSTS_SOURCE = "mqtt-posts"
+HANDLES_SOURCE = "bluesky-handles"
+SINK_TABLES = ("webhooks", "emails")
 
 Address = Annotated[str, Meta(pattern=r"\A\S*:\d{1,5}\Z", description='HOST:PORT, such as "127.0.0.1:8080"')]
 Topic = Annotated[
     str,
     Meta(pattern=r"\A[\w.-]+(/[\w.-]+)*\Z", description="letters, digits, dots, - and _, with / between levels"),
+]
+CapSender = Annotated[
+    str, Meta(pattern=r"\A[^\s,<&\x00-\x1f]+\Z", description='text with no space, comma, < or &, as "desk@example.org"')
 ]
 
 
@@ -26,8 +33,13 @@ class Http(Section, frozen=True, kw_only=True):
     address: Address = "127.0.0.1:8080"
     token: Secret | None = None
     allowed_hosts: tuple[Text, ...] = ()
+    public_url: str | None = None  # where people's browsers reach the daemon
 
     def __post_init__(self) -> None:
+        if self.public_url is not None:
+            parts = split_url(self.public_url, "https", "http", key="public_url")
+            if "@" in parts.netloc or parts.query or parts.fragment:
+                raise Mistake("must hold no login, ? or #: it is shown in every alert", "public_url")
         if (port := self.address.rpartition(":")[2]).isdecimal() and int(port) > 65_535:
             raise Mistake("must have a port of at most 65535", "address")
 
@@ -48,43 +60,11 @@ class Topics(Section, frozen=True, kw_only=True):
     trending: bool = False
 
 
-class Watch(Section, frozen=True, kw_only=True):
-    """Which events go to which sinks. An empty list, or no area, leaves that choice open."""
-
-    name: Text
-    latitude: Annotated[float, Meta(ge=-90, le=90)] | None = None
-    longitude: Annotated[float, Meta(ge=-180, le=180)] | None = None
-    radius_m: Annotated[float, Meta(gt=0)] | None = None
-    polygon: Path | None = None  # a GeoJSON file
-    categories: tuple[Category, ...] = ()
-    words: tuple[Text, ...] = ()
-    widen: bool = False
-    min_severity: Severity = "low"
-    sinks: tuple[str, ...] = ()
-
-    def __post_init__(self) -> None:
-        circle = [value is not None for value in (self.latitude, self.longitude, self.radius_m)]
-        if any(circle) and not all(circle):
-            raise Mistake("needs all of latitude, longitude and radius_m for its circle")
-        if self.widen and not self.words:
-            raise Mistake("needs words to start from", "widen")
-        if any(circle) and self.polygon:
-            raise Mistake("cannot be set as well as a circle", "polygon")
-
-
-class Webhook(Section, frozen=True, kw_only=True):
-    name: Name
-    url: Secret
-    format: Literal["json", "ntfy", "slack", "discord", "cap"] = "json"
-    token: Secret | None = None  # sent as a bearer token
-
-    def check_secrets(self) -> None:
-        split_url(self.url.reveal(), "https", "http")
-
-
 class Config(Section, frozen=True, kw_only=True):
     database: Path | None = None
     gazetteer: Path | None = None
+    timezone: str | None = None
+    cap_sender: CapSender | None = None
     http: Http = Http()
     mqtt: Mqtt = Mqtt()
     detection: DetectionSettings = DetectionSettings()
@@ -93,22 +73,41 @@ class Config(Section, frozen=True, kw_only=True):
     sources: tuple[AnySource, ...] = ()
     watches: tuple[Watch, ...] = ()
     webhooks: tuple[Webhook, ...] = ()
+    emails: tuple[Email, ...] = ()
+    digests: tuple[Digest, ...] = ()
 
     def __post_init__(self) -> None:
-        sinks = [MQTT_SINK, *(webhook.name for webhook in self.webhooks)]
-        _check_unique("sources", [source.label for source in self.sources], ("http", POSTS_SOURCE))
-        _check_unique("webhooks", sinks[1:], (MQTT_SINK,))
-        _check_unique("watches", [watch.name for watch in self.watches], ())
-        for index, watch in enumerate(self.watches):
-            for sink in watch.sinks:
-                if sink not in sinks:
-                    message = f"names {sink!r}, which is not a sink. Choose from: {', '.join(sinks)}"
-                    raise Mistake(message, "watches", index, "sinks")
+        find_zone(self.timezone)
+        check_lists(self.detection)
+        _check_unique("sources", [source.label for source in self.sources], ["http", POSTS_SOURCE, HANDLES_SOURCE])
+        taken = [MQTT_SINK]
+        for table in SINK_TABLES:
+            taken = _check_unique(table, [sink.name for sink in getattr(self, table)], taken)
+        for_digests = [sink.name for sink in self.sinks if not (isinstance(sink, Webhook) and sink.format == "cap")]
+        for table, allowed, kind in (("watches", taken, "a sink"), ("digests", for_digests, "a sink for digests")):
+            _check_unique(table, [each.name for each in getattr(self, table)], [])
+            for index, each in enumerate(getattr(self, table)):
+                if unknown := [name for name in each.sinks if name not in allowed]:
+                    choice = f"Choose from: {', '.join(allowed)}" if allowed else "Add a webhook or an e-mail."
+                    raise Mistake(f"names {unknown[0]!r}, which is not {kind}. {choice}", table, index, "sinks")
+
+    @property
+    def sinks(self) -> tuple[SinkSection, ...]:
+        """All but MQTT, which is always there."""
+        return tuple(sink for table in SINK_TABLES for sink in getattr(self, table))
+
+    @property
+    def sink_names(self) -> list[str]:
+        return [MQTT_SINK, *(sink.name for sink in self.sinks)]
+
+    @property
+    def zone(self) -> tzinfo | None:
+        """For times that people read. None, as for `datetime.astimezone`, is the machine's."""
+        return find_zone(self.timezone)
 
 
-def _check_unique(table: str, names: list[str], reserved: tuple[str, ...]) -> None:
-    taken = set(reserved)
+def _check_unique(table: str, names: list[str], taken: list[str]) -> list[str]:
     for index, name in enumerate(names):
-        if name in taken:
+        if name in taken or name in names[:index]:
             raise Mistake(f"must be set to a name of its own: {name!r} is taken", table, index, "name")
-        taken.add(name)
+    return taken + names

@@ -20,6 +20,12 @@ class Secret:
     def __repr__(self) -> str:
         return "********"
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Secret) and self._written == other._written
+
+    def __hash__(self) -> int:
+        return hash(self._written)
+
     def reveal(self) -> str:
         return VARIABLE.sub(_from_environment, self._written)
 

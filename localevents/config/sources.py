@@ -2,13 +2,14 @@
 
 import math
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from msgspec import Meta
 
 from localevents.config.broker import Broker
 from localevents.config.secret import Secret
-from localevents.config.values import Mistake, Name, Seconds, Section, split_url
+from localevents.config.values import Mistake, Name, Seconds, Section, find_zone, split_url
+from localevents.retry import LONGEST_DELAY_S
 
 BROAD_SILENCE_S = 600
 NARROW_SILENCE_S = 12 * 3600
@@ -25,8 +26,12 @@ TopicFilter = Annotated[
 
 
 class SourceSection(Section, frozen=True, kw_only=True, tag_field="type"):
+    is_stream: ClassVar[bool] = False  # a connection that can die unnoticed, and so is made anew when it is silent
+    longest_delay_s: ClassVar[float] = LONGEST_DELAY_S  # between attempts, while it fails
+
     name: Name | None = None
     only_in_area: bool = False
+    trusted: bool = False
     silence_s: Seconds | None = None
 
     @property
@@ -43,9 +48,17 @@ class SourceSection(Section, frozen=True, kw_only=True, tag_field="type"):
         """How long it may go without a new post before it counts as stalled, unless `silence_s` is set."""
         return math.inf
 
+    @property
+    def shortest_delay_s(self) -> float:
+        return 0
+
 
 class JetstreamSource(SourceSection, frozen=True, kw_only=True, tag="jetstream"):
+    is_stream: ClassVar[bool] = True
+
     url: Secret = Secret("wss://jetstream2.us-east.bsky.network/subscribe")
+    resolver: Secret = Secret("https://public.api.bsky.app")  # asked only for handles in the lists of authors
+    resolve_handles: bool = True
     only_in_area: bool = True
 
     @property
@@ -54,9 +67,12 @@ class JetstreamSource(SourceSection, frozen=True, kw_only=True, tag="jetstream")
 
     def check_secrets(self) -> None:
         split_url(self.url.reveal(), "wss", "ws")
+        split_url(self.resolver.reveal(), "https", "http", key="resolver")
 
 
 class MastodonSource(SourceSection, frozen=True, kw_only=True, tag="mastodon"):
+    is_stream: ClassVar[bool] = True
+
     url: str
     token: Secret | None = None
     timeline: Literal["public", "local"] = "public"
@@ -73,6 +89,8 @@ class MastodonSource(SourceSection, frozen=True, kw_only=True, tag="mastodon"):
 
 
 class NostrSource(SourceSection, frozen=True, kw_only=True, tag="nostr"):
+    is_stream: ClassVar[bool] = True
+
     url: Secret
     geohashes: tuple[Geohash, ...] = ()
     only_in_area: bool = True
@@ -99,12 +117,24 @@ class FeedSource(SourceSection, frozen=True, kw_only=True, tag="feed"):
     url: Secret
     every_s: Seconds = 60
     fields: FeedFields = FeedFields()
+    timezone: str | None = None  # of dates that name none
+    date_order: Literal["day-first", "month-first"] | None = None
+
+    def __post_init__(self) -> None:
+        find_zone(self.timezone)
+
+    @property
+    def shortest_delay_s(self) -> float:
+        """Asking a failing server more often than a working one invites a ban."""
+        return self.every_s
 
     def check_secrets(self) -> None:
         split_url(self.url.reveal(), "https", "http")
 
 
 class MqttSource(SourceSection, frozen=True, kw_only=True, tag="mqtt"):
+    longest_delay_s: ClassVar[float] = 5  # a broker that has restarted may keep nothing for us until we subscribe
+
     topics: Annotated[tuple[TopicFilter, ...], Meta(min_length=1, description="a list of MQTT topics")]
     broker: Broker | None = None  # the daemon's own, if not given
 

@@ -1,7 +1,9 @@
 """What the sections of the configuration have in common."""
 
+from datetime import tzinfo
 from typing import Annotated
 from urllib.parse import SplitResult, urlsplit
+from zoneinfo import ZoneInfo
 
 from msgspec import Meta, Struct
 
@@ -26,7 +28,7 @@ class Mistake(ValueError):
         self.keys = keys
 
 
-def split_url(url: str, *schemes: str) -> SplitResult:
+def split_url(url: str, *schemes: str, key: str = "url") -> SplitResult:
     """The parts of a section's `url`. The message never repeats it, since it may hold a secret."""
     try:
         parts = urlsplit(url)
@@ -35,4 +37,12 @@ def split_url(url: str, *schemes: str) -> SplitResult:
     except ValueError:
         pass
     starts = " or ".join(f"{scheme}://" for scheme in schemes)
-    raise Mistake(f"must be a URL that starts with {starts} and names a host", "url")
+    raise Mistake(f"must be a URL that starts with {starts} and names a host", key)
+
+
+def find_zone(name: str | None) -> tzinfo | None:
+    """The zone that a section's `timezone` names."""
+    try:
+        return None if name is None else ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise Mistake('must be the name of a time zone, such as "Europe/London"', "timezone") from None

@@ -41,6 +41,7 @@ class Metrics(NamedTuple):
             ("sink", sinks, "sink_up", "0 if failed or blocked", "healthy"),
             ("sink", sinks, "sink_sent_total", "Changes sent", "sent"),
             ("sink", sinks, "sink_dropped_total", "Messages that the receiver rejected", "dropped"),
+            ("sink", sinks, "sink_refused", "Rejected messages that are kept to be sent again", "refused"),
             ("sink", sinks, "sink_failures_total", "Attempts that failed", "failures"),
         ):
             yield _family(name, meaning, [label], (([part.name], getattr(part, field)) for part in parts))

@@ -40,7 +40,8 @@ async def publish_trending(config: Config, pipeline: Pipeline) -> None:
 
     async def publish() -> None:
         payload = await asyncio.to_thread(find)
-        async with aiomqtt.Client(**config.mqtt.client_options(), timeout=ANSWER_S) as client:
+        options = config.mqtt.client_options()
+        async with aiomqtt.Client(**options, identifier=config.mqtt.identifier("trending"), timeout=ANSWER_S) as client:
             await client.publish(f"{config.mqtt.prefix}/trending", payload, qos=1)
 
     await _as_posts_change(pipeline, publish, "publish trending topics")

@@ -8,36 +8,41 @@ import msgspec
 from localevents.config import Config
 from localevents.config.schema import MQTT_SINK
 from localevents.records import CATEGORIES, Event
-from localevents.sinks.mqtt_topics import Message, Topics, level
+from localevents.sinks.mqtt_topics import Packet, Topics, level
 from localevents.sinks.notices import Match, Notice
 from localevents.sinks.watches import Watches
 from localevents.text.display import one_line
 
 LONGEST_STATE = 255
+ATTRIBUTES = (
+    "id", "place", "category", "severity", "score", "authors", "latitude", "longitude", "radius_m",
+    "approximate", "basis", "confirmed", "disputed", "late",
+)  # fmt: skip
 EVERYWHERE = Match("Everywhere")  # stands in for the watches when there are none
 
 
 class HomeAssistant:
-    def __init__(self, config: Config, topics: Topics) -> None:
+    def __init__(self, config: Config, watches: Watches, topics: Topics) -> None:
         self._topics = topics
-        self._watches = Watches(config.watches)
+        self._watches = watches
         self._watched = self._watches.of(MQTT_SINK)
         self._names = self._watched or (EVERYWHERE.name,)
         self._node = level(topics.prefix.replace("/", "-"))
-        self._root = config.mqtt.discovery_prefix
+        self.root = config.mqtt.discovery_prefix
         self._matches: dict[tuple[str, int], dict[str, Match]] = {}  # by event and revision
         self._states: dict[str, bytes] = {}
-        self.birth_topic = f"{self._root}/status"
-        self.any_entity = f"{self._root}/+/{self._node}/+/config"
+        self.birth_topic = f"{self.root}/status"
+        self.no_entity = f"{self.root}/sensor/{self._node}/test/config"
+        self.any_entity = f"{self.root}/+/{self._node}/+/config"
         self.discovery = dict(self._discovery())
 
-    def entities(self, active: Iterable[Event]) -> list[Message]:
+    def entities(self, active: Iterable[Event]) -> list[Packet]:
         """Everything that Home Assistant needs when it, the broker or the daemon has just started."""
         self._states.clear()
-        configs = [Message(topic, config, retain=True) for topic, config in self.discovery.items()]
+        configs = [Packet(topic, config, retain=True) for topic, config in self.discovery.items()]
         return configs + self.changed_states(active)
 
-    def changed_states(self, active: Iterable[Event]) -> list[Message]:
+    def changed_states(self, active: Iterable[Event]) -> list[Packet]:
         events = sorted(active, key=lambda event: (event.detected_at, event.id), reverse=True)
         keys = [(event.id, event.revision) for event in events]
         self._matches = {
@@ -54,14 +59,16 @@ class HomeAssistant:
             state = msgspec.json.encode({"count": len(found), "latest": found[0] if found else {"title": "Quiet"}})
             if state != self._states.get(name):
                 self._states[name] = state
-                messages.append(Message(self._topic(name, "state"), state, retain=True))
+                messages.append(Packet(self._topic(name, "state"), state, retain=True))
         return messages
 
-    def triggers(self, notice: Notice) -> list[Message]:
+    def triggers(self, notice: Notice) -> list[Packet]:
         """Never retained, so that no old alert fires again."""
         kind = {"event_type": notice.event.category, "reason": notice.reason}
         return [
-            Message(self._topic(match.name, "alert"), msgspec.json.encode(kind | _attributes(notice.event, match)))
+            Packet(
+                self._topic(match.name, "alert"), msgspec.json.encode(kind | _attributes(notice.marked_event, match))
+            )
             for match in (notice.watches if self._watched else [EVERYWHERE])
         ]
 
@@ -119,15 +126,14 @@ class HomeAssistant:
             "availability_topic": self._topics.status,
             "qos": 1,
         }
-        return f"{self._root}/{component}/{self._node}/{key}/config", msgspec.json.encode(config | shared)
+        return f"{self.root}/{component}/{self._node}/{key}/config", msgspec.json.encode(config | shared)
 
 
 def _attributes(event: Event, match: Match) -> dict[str, Any]:
     """No post is among them: Home Assistant records attributes, where an erasure could not reach."""
-    names = ("id", "place", "category", "severity", "score", "authors", "latitude", "longitude", "radius_m")
     return {
         "title": one_line(event.title, LONGEST_STATE),
-        **{name: getattr(event, name) for name in names},
+        **{name: getattr(event, name) for name in ATTRIBUTES},
         "detected_at": event.detected_at,
         "distance_km": None if match.distance_m is None else round(match.distance_m / 1000, 1),
     }

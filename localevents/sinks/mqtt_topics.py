@@ -5,12 +5,12 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from localevents.geo import geohash
-from localevents.records import Event
+from localevents.records import Development, Event
 
 GEOHASH_LEVELS = 5
 
 
-class Message(NamedTuple):
+class Packet(NamedTuple):
     """An empty retained payload clears its topic."""
 
     topic: str
@@ -31,6 +31,15 @@ class Topics:
     def alert(self, event: Event) -> str:
         cell = geohash.name(event.latitude, event.longitude, GEOHASH_LEVELS)
         return f"{self.prefix}/alerts/{event.category}/{'/'.join(cell)}"
+
+    def dispute(self, event: Event) -> str:
+        return f"{self.prefix}/disputes/{event.id}"
+
+    def development(self, event: Event, development: Development) -> str:
+        return f"{self.prefix}/{'help' if development.kind == 'help' else 'developments'}/{event.id}"
+
+    def single_posts(self, watch: str) -> str:
+        return f"{self.prefix}/single-posts/{level(watch)}"
 
     def watch(self, name: str) -> str:
         return f"{self.prefix}/watches/{level(name)}"

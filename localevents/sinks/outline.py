@@ -37,6 +37,8 @@ class Outline:
         if not shapely.box(-360, -90, 360, 90).covers(self._shape):
             raise UserError(f"{path} is not in degrees, longitude first. Export it in WGS 84 (EPSG:4326).")
         shapely.prepare(self._shape)
+        narrowing = math.cos(math.radians(self._shape.centroid.y))
+        self.radius_m = METRES_PER_DEGREE * math.sqrt(self._shape.area * narrowing / math.pi)  # of as large a circle
 
     def rings(self) -> list[list[list[float]]]:
         """Every edge of the area, holes included, as longitude and latitude."""

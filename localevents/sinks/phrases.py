@@ -1,10 +1,12 @@
 """An event in words, for every output that people read. The results are plain text, for each format to escape."""
 
 import math
-from datetime import datetime
+import re
+from collections.abc import Iterable
+from datetime import UTC, datetime, tzinfo
 from urllib.parse import quote
 
-from localevents.records import Event
+from localevents.records import Basis, Event, Example
 from localevents.sinks.notices import Match, Notice
 from localevents.text.display import one_line
 
@@ -14,31 +16,64 @@ LONGEST_LINK = 500
 _LEADS = {
     "escalated": "Escalated: ",
     "reclassified": "Update: ",
+    "corrected": "Corrected: ",
+    "upheld": "No longer disputed: ",
     "ended": "Ended: ",
     "resumed": "Resumed: ",
     "merged": "Merged: ",
     "retracted": "Retracted: ",
 }
+_BASES: dict[Basis, str] = {
+    "official": "Reported by a trusted account",
+    "witnesses": "Told by people on the spot",
+    "reports": "Known only at second hand",
+}
 
 
 def headline(notice: Notice, longest: int) -> str:
-    return one_line(_LEADS.get(notice.reason, "") + notice.event.title, longest)
+    event = notice.marked_event
+    lead = "Disputed: " if event.disputed and not notice.closing else _LEADS.get(notice.reason, "")
+    return one_line("Late: " * event.late + lead + event.title, longest)
 
 
-def summary(notice: Notice) -> list[str]:
-    """A few short lines: what and where, how sure, and why it was sent."""
+def summary(notice: Notice, zone: tzinfo | None = UTC) -> list[str]:
+    """A few short lines: how sure, what and where, and why it was sent."""
     event = notice.event
     if notice.reason == "retracted":
         return [f"The earlier alert for {one_line(event.place, 120)} no longer stands."]
     lines = [
+        f"{standing(event)} {size(event)} since {moment(event.started_at, zone)}.",
         f"{event.category.capitalize()}, {event.severity} severity. {where(event)}.",
-        f"{size(event)} since {moment(event.started_at)}. Score {event.score:.0%}.",
     ]
-    if event.signals:
-        lines.append(one_line(f"Evidence: {evidence(event)}.", 300))
+    if notice.held_s:
+        lines.append(f"This message was held up for {duration(notice.held_s)}.")
+    elif event.late:
+        lines.append("Its posts arrived long after they were written.")
+    if notice.announced:
+        lines.append(one_line(notice.announced, 200))
+    if signs := evidence(event):
+        lines.append(one_line(f"Evidence: {signs}.", 300))
     if notice.watches:
-        lines.append(one_line(f"Watch: {', '.join(map(_watch, notice.watches))}.", 200))
+        lines.append(watches(notice.watches))
     return lines
+
+
+def standing(event: Event) -> str:
+    """What an event rests on, and whether it is borne out or denied."""
+    basis = _BASES[event.basis]
+    if event.confirmed and event.basis != "official":
+        basis += ", and confirmed by another source"
+    return f"{basis}. Some of its posts deny it." if event.disputed else f"{basis}."
+
+
+def watches(matches: Iterable[Match]) -> str:
+    return one_line(f"Watch: {', '.join(map(_watch, matches))}.", 200)
+
+
+def who(post: Example) -> str:
+    """Brackets are taken out of a name, so that nobody can pass for trusted by choosing one."""
+    name = one_line(re.sub(r"[()]", "", post.author or ""), 40) or "Someone"
+    return f"{name} (trusted)" if post.trusted else name
 
 
 def placed_title(event: Event) -> str:
@@ -47,11 +82,16 @@ def placed_title(event: Event) -> str:
 
 
 def evidence(event: Event) -> str:
-    return "; ".join(signal.summary for signal in event.signals.values())
+    return "; ".join(signal.summary for signal in event.signals.values() if signal.summary)
 
 
 def where(event: Event) -> str:
-    return f"{one_line(event.place, 120) or position(event)}, within {length(event.radius_m)}"
+    place, reach = one_line(event.place, 120) or position(event), length(event.radius_m)
+    return (
+        f"Somewhere within {reach} of {place}: the spot is not known"
+        if event.approximate
+        else f"{place}, within {reach}"
+    )
 
 
 def position(event: Event) -> str:
@@ -67,14 +107,24 @@ def length(metres: float) -> str:
     return f"{round(metres, -1):.0f} m" if metres < 995 else f"{metres / 1000:,.1f} km"
 
 
-def moment(time: datetime) -> str:
-    return f"{time.day} {time:%b %H:%M} UTC"
+def duration(seconds: float) -> str:
+    for unit, unit_s in (("days", 86_400), ("hours", 3600), ("minutes", 60)):
+        if seconds >= 2 * unit_s:
+            return f"{seconds / unit_s:.0f} {unit}"
+    return f"{seconds:.0f} seconds"
+
+
+def moment(time: datetime, zone: tzinfo | None = UTC) -> str:
+    """None is the machine's zone."""
+    local = time.astimezone(zone)
+    return f"{local.day} {local:%b %H:%M %Z}"
 
 
 def map_link(event: Event) -> str:
     latitude, longitude = f"{event.latitude:.5f}", f"{event.longitude:.5f}"
     zoom = min(16, round(math.log2(2e7 / max(event.radius_m, 1))))  # shows the whole extent
-    return f"https://www.openstreetmap.org/?mlat={latitude}&mlon={longitude}#map={zoom}/{latitude}/{longitude}"
+    marker = "" if event.approximate else f"?mlat={latitude}&mlon={longitude}"
+    return f"https://www.openstreetmap.org/{marker}#map={zoom}/{latitude}/{longitude}"
 
 
 def link(url: str | None) -> str | None:

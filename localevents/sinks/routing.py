@@ -1,38 +1,52 @@
-"""Decides which sinks each revision is queued for."""
-
-from typing import TYPE_CHECKING
+"""Decides which sinks each revision, and each post that a watch asks for, is queued for."""
 
 import msgspec
+import pyarrow as pa
 
 from localevents.config import Config
 from localevents.config.schema import MQTT_SINK
-from localevents.records import Revision
+from localevents.records import Example, Revision
+from localevents.sinks.messages import SinglePost
 from localevents.sinks.notices import Change
 from localevents.sinks.watches import Watches
-
-if TYPE_CHECKING:
-    from localevents.topics.subjects import Subject
 
 
 class Router:
     """Remembers no event: whether a queued change is news is decided as it is sent, from what that sink was told."""
 
     def __init__(self, config: Config) -> None:
-        self.subjects: dict[str, Subject | None] = {}  # what watches have learned, which the daemon fills in
-        self._watches = Watches(config.watches)
-        self._sinks = [MQTT_SINK, *(webhook.name for webhook in config.webhooks)]
+        self.watches = Watches(config)
+        self._own = {sink: self.watches.of(sink) for sink in config.sink_names}
+        self._takes_all = {MQTT_SINK, *(sink.name for sink in config.sinks if sink.alerts and not self._own[sink.name])}
 
     def route(self, revision: Revision) -> list[tuple[str, bytes]]:
-        """The outbox rows for a revision: each a sink's name and a payload, which is JSON."""
+        """The outbox rows for a revision: each a sink's name and a payload, which is JSON.
+
+        A sink may know an event that has left its watches, so it still gets an end, a denial or a correction.
+        """
         event = revision.event
         if event.detected_at is None:
             return []
-        is_open = event.status == "active"
-        matches = self._watches.matches(event, self.subjects) if is_open else {}
+        matches = self.watches.matches(event) if event.status == "active" else {}
         rows = []
-        for sink in self._sinks:
-            own = self._watches.of(sink)
-            change = Change(event, revision.alert, tuple(match for name, match in matches.items() if name in own))
-            if change.watches or not own or not is_open or sink == MQTT_SINK:
-                rows.append((sink, msgspec.json.encode(change)))
+        for sink, own in self._own.items():
+            met = tuple(match for name, match in matches.items() if name in own)
+            wanted = bool(met) or sink in self._takes_all
+            if wanted or (own and (event.status != "active" or revision.alert or getattr(event, "corrections", False))):
+                rows.append((sink, msgspec.json.encode(Change(event, revision.alert and wanted, met))))
+        return rows
+
+    def route_posts(self, posts: pa.Table) -> list[tuple[str, int, bytes]]:
+        """The outbox rows for newly stored posts, with their annotations: each a sink, a post's seq and a payload."""
+        rows = []
+        for post, matches in self.watches.single_posts(posts):
+            shown = Example(
+                **{name: post[name] for name in ("id", "time", "text", "url", "link", "picture")},
+                author=post["author_name"] or post["author"],
+                trusted=post["trusted"],
+            )
+            for sink, own in self._own.items():
+                if met := tuple(match for match in matches if match.name in own):
+                    payload = msgspec.json.encode(SinglePost(shown, met, post["latitude"], post["longitude"]))
+                    rows.append((sink, post["seq"], payload))
         return rows

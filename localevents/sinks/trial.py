@@ -7,13 +7,11 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from localevents.config import Config
-from localevents.config.schema import MQTT_SINK
 from localevents.records import Event, Example
-from localevents.sinks.delivery import Undelivered
-from localevents.sinks.mqtt import MqttSink
+from localevents.retry import Failure
 from localevents.sinks.notices import Match, Notice
+from localevents.sinks.runner import make_context, make_sinks
 from localevents.sinks.watches import Watches
-from localevents.sinks.webhook import WebhookSink
 
 GREENWICH = (51.4779, -0.0015)
 
@@ -24,19 +22,19 @@ class Outcome(NamedTuple):
     detail: str
 
 
-async def try_sinks(config: Config, names: Sequence[str]) -> list[Outcome]:
+async def try_sinks(config: Config, names: Sequence[str], cap_sender: str) -> list[Outcome]:
     """Every watch is taken to match, so that whatever listens for one is tried too."""
-    event, watches = _made_up_event(config), Watches(config.watches)
-    webhooks = {webhook.name: webhook for webhook in config.webhooks}
+    event, watches = _made_up_event(config), Watches(config)
+    sinks = make_sinks(config, watches, make_context(config, cap_sender))
 
-    async def attempt(name: str, sink: MqttSink | WebhookSink) -> Outcome:
+    async def attempt(name: str) -> Outcome:
+        notice = Notice("test", event, tuple(map(Match, watches.of(name))))
         try:
-            return Outcome(name, True, await sink.test(Notice("test", event, tuple(map(Match, watches.of(name))))))
-        except Undelivered as failure:
+            return Outcome(name, True, await sinks[name].test(notice))
+        except Failure as failure:
             return Outcome(name, False, str(failure))
 
-    sinks = [MqttSink(config) if name == MQTT_SINK else WebhookSink(webhooks[name]) for name in names]
-    return await asyncio.gather(*map(attempt, names, sinks))
+    return await asyncio.gather(*map(attempt, names))
 
 
 def _made_up_event(config: Config) -> Event:
@@ -65,5 +63,5 @@ def _made_up_event(config: Config) -> Event:
         authors=1,
         posts=1,
         signals={},
-        examples=(Example("test", now, "This is only a test. Nothing has happened.", None),),
+        examples=(Example("test", now, "This is only a test. Nothing has happened.", None, "localevents"),),
     )

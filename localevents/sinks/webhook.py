@@ -1,11 +1,9 @@
-"""Posts notices to a URL. The URL is a secret, so no message here repeats it or anything that the server says."""
+"""Posts messages to a URL. The URL is a secret, so no error here repeats it or anything that the server says."""
 
 import os
 import re
-import time
+from collections.abc import Mapping
 from contextlib import suppress
-from email.utils import parsedate_to_datetime
-from functools import partial
 from http import HTTPStatus
 
 import aiohttp
@@ -13,22 +11,25 @@ import msgspec
 from yarl import URL
 
 from localevents.config import Webhook
+from localevents.config.tls import shared_tls_context
 from localevents.records import UserError
-from localevents.sinks import cap, chat
-from localevents.sinks.delivery import Delivery, Rejected, Undelivered
-from localevents.sinks.notices import Change, Notice
-from localevents.sinks.sink import Outbox, SinkState
+from localevents.retry import Failure, asked_wait_s
+from localevents.sinks import cap, chat, messages
+from localevents.sinks.cards import Card, card
+from localevents.sinks.messages import Message
+from localevents.sinks.notices import Notice
+from localevents.sinks.sink import MISCONFIGURED_DELAY_S, Context, Rejected, Sink
 
 ANSWER_S = 15
-LONGEST_DELAY_S = 60
-MISCONFIGURED_DELAY_S = 900
-LONGEST_RETRY_AFTER_S = 3600
+BETWEEN_POSTS_S = 30  # a common word must not use up the messages that a chat allows, nor its readers' patience
 DISCORD_GONE_DELAY_S = 86_400  # Discord restricts senders that keep calling a deleted webhook
 
 
-class WebhookSink:
-    def __init__(self, webhook: Webhook) -> None:
-        self._format = webhook.format
+class WebhookSink(Sink):
+    def __init__(self, webhook: Webhook, context: Context) -> None:
+        self.type, self._is_chat, self._context = webhook.format, webhook.is_chat, context
+        self.between_posts_s = BETWEEN_POSTS_S if webhook.is_chat else 0
+        self.renew_after = cap.RENEW_AFTER if webhook.format == "cap" else None
         self._headers = {"Content-Type": cap.MEDIA_TYPE if webhook.format == "cap" else "application/json"}
         try:
             self._url = URL(webhook.url.reveal())
@@ -48,74 +49,65 @@ class WebhookSink:
                 )
             self._url = self._url.with_path(f"{folder}/", keep_query=True)
 
-    async def run(self, outbox: Outbox, state: SinkState) -> None:
-        delivery = Delivery(outbox, state, LONGEST_DELAY_S)
-        await delivery.keep_trying(partial(delivery.drain, self._send))
+    def takes(self, message: Message) -> bool:
+        if self._is_chat:
+            return super().takes(message)
+        return message.reason != "revised" if isinstance(message, Notice) else self.type != "cap"
 
-    async def test(self, notice: Notice) -> str:
-        return f"answered {await self._post(notice)}"
+    async def send(self, message: Message) -> str:
+        key = messages.key(message)
+        if self.type == "json":
+            return await self._post(messages.to_json(message), key)
+        if self.type == "cap":
+            assert isinstance(message, Notice)
+            return await self._post(cap.message(message, self._context.cap_sender), key)
+        shown = card(message, self._context)
+        if shown.picture:
+            with suppress(Rejected):  # Slack refuses the whole message if it cannot fetch a picture
+                return await self._post(self._for_chat(shown), key)
+        return await self._post(self._for_chat(shown._replace(picture=None)), key)
 
-    async def _send(self, change: Change, notice: Notice | None) -> bool:
-        if notice is None or not (notice.wakes or self._format in ("json", "cap")):
-            return False
-        await self._post(notice)
-        return True
+    def _for_chat(self, shown: Card) -> bytes:
+        return msgspec.json.encode(
+            chat.ntfy(shown, self._topic) if self.type == "ntfy" else chat.FORMATS[self.type](shown)
+        )
 
-    async def _post(self, notice: Notice) -> str:
+    async def _post(self, body: bytes, key: str) -> str:
         """A connection each time: alerts are rare, and one kept open would be found dead."""
-        headers = self._headers | {"Idempotency-Key": f"{notice.event.id}.{notice.event.revision}"}
+        headers = self._headers | {"Idempotency-Key": key}
+        connector = aiohttp.TCPConnector(ssl=shared_tls_context())
         try:
             async with (
-                aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(ANSWER_S), trust_env=True) as session,
-                session.post(self._url, data=self._body(notice), headers=headers, allow_redirects=False) as response,
+                aiohttp.ClientSession(
+                    connector=connector, timeout=aiohttp.ClientTimeout(ANSWER_S), trust_env=True
+                ) as session,
+                session.post(self._url, data=body, headers=headers, allow_redirects=False) as response,
             ):
-                return self._judge(response.status, response.headers.get("Retry-After", ""))
+                return f"answered {self._judge(response.status, response.headers)}"
         except TimeoutError:
-            raise Undelivered(f"no answer in {ANSWER_S:g} seconds") from None
+            raise Failure(f"no answer in {ANSWER_S:g} seconds") from None
         except aiohttp.ClientSSLError:
-            raise Undelivered("no trusted TLS connection. Check the url, or name your CA in SSL_CERT_FILE") from None
+            raise Failure("no trusted TLS connection. Check the url, or name your CA in SSL_CERT_FILE") from None
         except aiohttp.ClientConnectorDNSError:
-            raise Undelivered("the host's name was not found") from None
+            raise Failure("the host's name was not found") from None
         except aiohttp.ClientConnectorError as error:
-            raise Undelivered(f"cannot connect: {os.strerror(error.errno) if error.errno else 'no route'}") from None
+            raise Failure(f"cannot connect: {os.strerror(error.errno) if error.errno else 'no route'}") from None
         except aiohttp.ClientError as error:
-            raise Undelivered(f"no proper answer ({type(error).__name__})") from None
+            raise Failure(f"no proper answer ({type(error).__name__})") from None
 
-    def _body(self, notice: Notice) -> bytes:
-        match self._format:
-            case "json":
-                return notice.to_json()
-            case "cap":
-                return cap.message(notice)
-            case "ntfy":
-                return msgspec.json.encode(chat.ntfy(notice, self._topic))
-            case "slack":
-                return msgspec.json.encode(chat.slack(notice))
-            case "discord":
-                return msgspec.json.encode(chat.discord(notice))
-
-    def _judge(self, status: int, retry_after: str) -> str:
+    def _judge(self, status: int, headers: Mapping[str, str]) -> str:
         answer = f"HTTP {status}"
         with suppress(ValueError):
             answer += f" {HTTPStatus(status).phrase}"
         if 200 <= status < 300:
             return answer
+        if status == 400 and self.type == "discord":
+            raise Rejected(f"{answer}. Check the format. The url of a forum channel must end in ?thread_id=ID")
         if status in (400, 409, 413, 422):
             raise Rejected(f"{answer}. Check that the format is the one that the receiver expects")
         if status in (408, 425, 429) or status >= 500:
-            raise Undelivered(answer, _seconds(retry_after))
-        if status == 404 and self._format == "discord":
-            raise Undelivered(f"{answer}. The webhook has been deleted: set a new url", DISCORD_GONE_DELAY_S)
+            raise Failure(answer, asked_wait_s(headers))
+        if status == 404 and self.type == "discord":
+            raise Failure(f"{answer}. The webhook has been deleted: set a new url", DISCORD_GONE_DELAY_S)
         advice = "Redirects are not followed: set the final url" if status < 400 else "Check the url and the token"
-        raise Undelivered(f"{answer}. {advice}", MISCONFIGURED_DELAY_S)
-
-
-def _seconds(retry_after: str) -> float:
-    """The header is a number of seconds or a date."""
-    seconds = 0.0
-    try:
-        seconds = float(retry_after)
-    except ValueError:
-        with suppress(ValueError, OverflowError):
-            seconds = parsedate_to_datetime(retry_after).timestamp() - time.time()
-    return min(seconds, LONGEST_RETRY_AFTER_S) if seconds > 0 else 0
+        raise Failure(f"{answer}. {advice}", MISCONFIGURED_DELAY_S)

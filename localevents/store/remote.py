@@ -84,6 +84,10 @@ class DaemonReader(Reader):
         """Returns how many posts were erased. It can take as long as copying the database."""
         return self._call("POST", "/forget", {"author": author, "source": source}, timeout_s=None)["erased"]
 
+    def resend(self, sink: str | None, discard: bool) -> int:
+        """Returns how many refused messages were queued again, or discarded."""
+        return self._call("POST", "/resend", {"sink": sink, "discard": discard})["messages"]
+
     def _act(self, event_id: str, action: EventAction) -> None:
         self._call("POST", f"/events/{quote(event_id, safe='')}/{ENDPOINTS[type(action)]}", action)
 

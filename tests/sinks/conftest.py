@@ -1,4 +1,4 @@
 from tests.brokers import broker, mosquitto
-from tests.sinks.receivers import receiver
+from tests.sinks.receivers import mailbox, receiver
 
-__all__ = ["broker", "mosquitto", "receiver"]
+__all__ = ["broker", "mailbox", "mosquitto", "receiver"]

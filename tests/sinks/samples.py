@@ -8,12 +8,13 @@ from itertools import count
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from localevents.records import Event, Example, Revision, Signal
+from localevents.records import Event, Example, Revision, Signal, UserError
 from localevents.sinks.routing import Router
-from localevents.sinks.runner import run_sinks
-from localevents.sinks.sink import SinkState
+from localevents.sinks.runner import make_sinks, run_sinks
+from localevents.sinks.sink import Context, Row, SinkState
 from tests.brokers import until
 
+CONTEXT = Context(UTC, "https://desk.example", True, "desk@example.org")
 NOON = datetime(2026, 5, 1, 12, 0, 0, 250_000, tzinfo=UTC)
 FIRE = Event(
     id="fire1",
@@ -53,7 +54,11 @@ awkward_text = st.lists(st.sampled_from(MARKUP) | st.text(max_size=8), max_size=
 long_text = st.builds(lambda text, times: text * times, awkward_text, st.sampled_from([1, 400]))
 awkward_events = st.builds(
     lambda title, place, text, url: replace(
-        FIRE, title=f"Fire {title}", place=place, keywords=(place,), examples=(Example("1", NOON, text, url),) * 5
+        FIRE,
+        title=f"Fire {title}",
+        place=place,
+        keywords=(place,),
+        examples=(Example("1", NOON, text, url, place, url, url),) * 5,
     ),
     long_text,
     long_text,
@@ -71,23 +76,27 @@ def revision(event, alert=False):
 
 
 class ListOutbox:
+    """It is the archive too."""
+
     def __init__(self, config):
         self.config = config
-        self.rows = []
+        self.rows = []  # each a sink and a Row
+        self.refused = []
         self.events = {}
         self.memories = {}
         self.source_states = []
         self.full = False
         self._router = Router(config)
-        self._ids = count(1)
+        self._numbers = count(1)
 
-    def add(self, event, alert=False):
+    def add(self, event, alert=False, waited_s=0):
         self.events[event.id] = event
-        self.rows += [(sink, next(self._ids), payload) for sink, payload in self._router.route(revision(event, alert))]
+        for sink, payload in self._router.route(revision(event, alert)):
+            self.rows.append((sink, Row(next(self._numbers), "event", payload, waited_s)))
         return event
 
     def waiting(self, sink):
-        return [(row, payload) for name, row, payload in self.rows if name == sink]
+        return [row for name, row in self.rows if name == sink]
 
     async def drained(self, sink):
         await until(lambda: not self.waiting(sink))
@@ -95,7 +104,8 @@ class ListOutbox:
     @asynccontextmanager
     async def running(self):
         states: dict[str, SinkState] = {}
-        sinks = asyncio.create_task(run_sinks(self.config, self, states))
+        made = make_sinks(self.config, self._router.watches, CONTEXT)
+        sinks = asyncio.create_task(run_sinks(self.config, made, self, self, states))
         await until(lambda: states or sinks.done())
         try:
             yield states
@@ -104,22 +114,32 @@ class ListOutbox:
                 sinks.result()
             await asyncio.wait([sinks])
 
-    async def pending(self, sink, *, wait):
+    async def pending(self, sink, *, wait, posts=True):
         while wait and not self.waiting(sink):
             await asyncio.sleep(0.01)
         return self.waiting(sink)[:3]
 
-    async def done(self, sink, row, memory):
+    async def done(self, rows, memories):
         if self.full:
-            raise OSError("No space left on device")
-        self.rows = [kept for kept in self.rows if kept[0] != sink or kept[1] > row]
-        self.memories[sink] = memory or self.memories.get(sink)
+            raise UserError("No space left on device")
+        self.rows = [kept for kept in self.rows if kept[1].number not in rows]
+        self.memories |= memories
 
-    async def memory(self, sink):
-        return self.memories.get(sink)
+    async def keep(self, rows, memories, reason, decision):
+        self.refused += rows
+        await self.done(rows, memories)
+
+    async def resend(self, sink):
+        return 0
+
+    async def memory(self, name):
+        return self.memories.get(name)
 
     async def active_events(self):
         return [event for event in self.events.values() if event.status == "active"]
+
+    async def announcement(self, event):
+        return None
 
     def sources(self):
         return self.source_states

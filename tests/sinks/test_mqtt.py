@@ -1,19 +1,23 @@
 import asyncio
 import json
-import shutil
+import re
 import subprocess
 
 import msgspec
 import pytest
 from msgspec.structs import replace
 
+from localevents import retry
 from localevents.config import Config, Mqtt, Secret, Watch
-from localevents.sinks import delivery, mqtt
-from localevents.sinks.delivery import Undelivered
+from localevents.records import Development
+from localevents.retry import Failure
+from localevents.sinks import mqtt
 from localevents.sinks.mqtt import MqttSink
 from localevents.sinks.notices import Notice
+from localevents.sinks.watches import Watches
 from localevents.sources.live.source import SourceState
 from tests.brokers import publish, retained, subscriber, until
+from tests.sinks.receivers import home_made_certificate
 from tests.sinks.samples import FIRE, ListOutbox, revised
 
 HOME = Watch(name="Home", latitude=52.36, longitude=4.893, radius_m=3000)
@@ -21,7 +25,7 @@ HOME = Watch(name="Home", latitude=52.36, longitude=4.893, radius_m=3000)
 
 @pytest.fixture(autouse=True)
 def impatient(monkeypatch):
-    monkeypatch.setattr(delivery, "FIRST_DELAY_S", 0.02)
+    monkeypatch.setattr(retry, "FIRST_DELAY_S", 0.02)
     monkeypatch.setattr(mqtt, "HEALTH_CHECK_S", 0.02)
 
 
@@ -169,12 +173,8 @@ async def test_home_assistant_finds_entities_and_is_told_again_when_it_restarts(
     assert (state["count"], state["latest"]["id"], len(state["latest"]["title"])) == (1, "fire1", 255)
 
 
-@pytest.mark.skipif(not shutil.which("openssl"), reason="openssl is not installed")
 async def test_tls_and_login(mosquitto, caplog):
-    cert, key, passwords = (mosquitto.folder / name for name in ("cert.pem", "key.pem", "passwords"))
-    request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=broker"
-    names = ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", cert]
-    subprocess.run([*request.split(), *names], check=True, capture_output=True)
+    (authority, cert, key), passwords = home_made_certificate(mosquitto.folder), mosquitto.folder / "passwords"
     subprocess.run(["mosquitto_passwd", "-c", "-b", passwords, "desk", "p@ss word"], check=True)
     await mosquitto.stop()
     await mosquitto.start(f"certfile {cert}", f"keyfile {key}", f"password_file {passwords}")
@@ -187,19 +187,71 @@ async def test_tls_and_login(mosquitto, caplog):
             await until(lambda: states["mqtt"].detail or not outbox.rows)
             return states["mqtt"].detail
 
-    assert await outcome(f"mqtts://desk:p%40ss%20word@{address}", ca_file=cert) == ""
+    assert await outcome(f"mqtts://desk:p%40ss%20word@{address}", ca_file=authority) == ""
     assert "ca_file" in await outcome(f"mqtts://desk:p%40ss%20word@{address}")
-    assert "Check username and password" in await outcome(f"mqtts://desk:hunter2@{address}", ca_file=cert)
+    assert "Check username and password" in await outcome(f"mqtts://desk:hunter2@{address}", ca_file=authority)
     assert address in caplog.text
     assert "hunter2" not in caplog.text
 
 
-async def test_a_test_alert_notices_a_broker_that_acknowledges_and_discards(mosquitto, monkeypatch):
-    sink = MqttSink(Config(mqtt=Mqtt(url=Secret(mosquitto.url))))
-    assert await sink.test(Notice("test", FIRE)) == f"localevents/alerts/fire/u/1/7/3/z on {mosquitto.url}"
-    (rules := mosquitto.folder / "acl").write_text("topic read #\n")
+@pytest.mark.parametrize(
+    ("line", "rules", "settings", "said"),
+    [
+        ("", "", {"home_assistant": True}, ""),
+        ("", "topic read #", {}, "access list|last will"),
+        ("", "topic localevents/#", {"home_assistant": True}, "homeassistant/#"),
+        ("retain_available false", "", {}, "allow retained messages"),
+        ("clientid_prefixes desk", "", {"client_id": "desk"}, ""),
+        ("clientid_prefixes desk", "", {}, "client_id"),
+        ("", "pattern %c/#", {"client_id": "localevents"}, ""),
+    ],
+)
+async def test_a_test_alert_passes_exactly_when_the_daemon_works(mosquitto, monkeypatch, line, rules, settings, said):
+    (acl := mosquitto.folder / "acl").write_text(f"{rules}\n")
     await mosquitto.stop()
-    await mosquitto.start(f"acl_file {rules}")
-    monkeypatch.setattr(mqtt, "ECHO_S", 0.2)
-    with pytest.raises(Undelivered, match="access list"):
-        await sink.test(Notice("test", FIRE))
+    await mosquitto.start(line, f"acl_file {acl}" if rules else "")
+    monkeypatch.setattr(mqtt, "ECHO_S", 1.5)
+    monkeypatch.setattr(mqtt, "ANSWER_S", 1.5)
+    outbox = outbox_for(mosquitto.url, **settings)
+    outbox.add(FIRE, alert=True)
+    async with outbox.running() as states:
+        await until(lambda: states["mqtt"].state == "failed" or not outbox.rows)
+        await until(lambda: "homeassistant" not in said or not outbox.rows)
+    try:
+        tried = await MqttSink(outbox.config, Watches(outbox.config)).test(Notice("test", FIRE)) and ""
+    except Failure as failure:
+        tried = str(failure)
+    for outcome in (tried, states["mqtt"].detail):
+        assert re.search(said, outcome) if said else not outcome
+    assert bool(outbox.rows) == (said not in ("", "homeassistant/#"))
+
+
+async def test_each_development_and_call_for_help_is_sent_once_across_a_restart(broker):
+    ward, boat = (
+        Development(id, kind, "A title", "Jordaan", 52.37, 4.88, FIRE.updated_at, FIRE.examples)
+        for id, kind in (("d1", "development"), ("d2", "help"))
+    )
+    outbox = outbox_for(broker.url)
+    async with subscriber(broker.port, "localevents/#") as heard:
+        event = outbox.add(revised(outbox.add(revised(outbox.add(FIRE, alert=True), developments=(ward,)))))
+        async with outbox.running():
+            await outbox.drained("mqtt")
+        outbox.add(revised(outbox.add(revised(event, developments=(ward, boat))), status="ended"))
+        async with outbox.running():
+            await until(lambda: any(each["status"] == "ended" for each in heard.objects("localevents/events/fire1")))
+    assert [each["id"] for each in heard.objects("localevents/developments/fire1")] == ["d1"]
+    assert [(each["id"], each["event_id"]) for each in heard.objects("localevents/help/+")] == [("d2", "fire1")]
+    assert len(heard.objects("localevents/alerts/#")) == 1
+
+
+async def test_a_denial_has_its_own_topic_and_rings_no_alarm(mosquitto):
+    outbox = outbox_for(mosquitto.url, (HOME,), home_assistant=True)
+    async with subscriber(mosquitto.port, "localevents/#") as heard, outbox.running():
+        denied = outbox.add(revised(outbox.add(FIRE, alert=True), disputed=True), alert=True)
+        outbox.add(revised(denied, status="ended"))
+        await until(lambda: b"" in heard.payloads("localevents/events/fire1"))
+    assert [(each["reason"], each["disputed"]) for each in heard.objects("localevents/disputes/+")] == [
+        ("disputed", True)
+    ]
+    for alarms in ("alerts/#", "watches/home", "home-assistant/home/alert"):
+        assert len(heard.objects(f"localevents/{alarms}")) == 1

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from localevents.config import Config, Secret, Watch, Webhook
 from localevents.records import SEVERITIES, UserError
 from localevents.sinks.mqtt_topics import level
-from localevents.sinks.notices import Change, Memory
+from localevents.sinks.notices import Change, Match, Memory
 from localevents.sinks.outline import Outline
 from localevents.sinks.routing import Router
 from localevents.sinks.watches import Watches
@@ -33,8 +33,13 @@ def told(watches, *steps):
     return heard
 
 
+def hearers(router, event):
+    rows = router.route(revision(event, True))
+    return [sink for sink, payload in rows if Memory(None).notice(msgspec.json.decode(payload, type=Change))]
+
+
 def meets(event=FIRE, **rule):
-    return bool(Watches([Watch(name="it", **rule)]).matches(event))
+    return bool(Watches(Config(watches=(Watch(name="it", **rule),))).matches(event))
 
 
 def polygon_file(tmp_path, document, encoding="utf-8"):
@@ -50,8 +55,14 @@ def test_a_weak_candidate_goes_to_no_sink(status):
 
 def test_a_sink_takes_what_its_watches_match_or_everything_if_it_has_none():
     router = Router(Config(watches=(Watch(name="floods", categories=("flood",), sinks=("phone",)),), webhooks=HOOKS))
-    assert dict(router.route(revision(FIRE, True))).keys() == {"mqtt", "desk"}
-    assert dict(router.route(revision(replace(FIRE, category="flood"), True))).keys() == {"mqtt", "desk", "phone"}
+    assert hearers(router, FIRE) == ["mqtt", "desk"]
+    assert hearers(router, replace(FIRE, category="flood")) == ["mqtt", "desk", "phone"]
+
+
+def test_a_sink_without_alerts_takes_only_what_a_watch_sends_it_by_name():
+    hooks = (HOOKS[0], replace(HOOKS[1], alerts=False))
+    for sinks, expected in [((), ["mqtt", "desk"]), (("phone",), ["mqtt", "desk", "phone"])]:
+        assert hearers(Router(Config(watches=(Watch(name="all", sinks=sinks),), webhooks=hooks)), FIRE) == expected
 
 
 def test_only_news_is_told():
@@ -79,13 +90,55 @@ def test_an_event_that_flares_up_again_is_not_new(watches):
     ]
 
 
+def test_a_flare_up_is_not_new_however_late_the_engine_can_reopen_it():
+    memory = Memory(None)
+    ended = revised(FIRE, status="ended")
+    later = replace(ended, status="active", updated_at=ended.updated_at + timedelta(days=2))
+    other = replace(FIRE, id="other", updated_at=later.updated_at + timedelta(days=2))
+    for change in (Change(FIRE, True, (Match("City"),)), Change(ended, False), Change(other, True)):
+        memory.record(memory.notice(change))
+    assert memory.notice(Change(later, False, (Match("City"),))).reason == "resumed"
+
+
+@pytest.mark.parametrize("watches", [(), (Watch(name="grave", min_severity="medium"),)])
+def test_a_denial_is_told_once_even_if_the_event_no_longer_meets_the_watch(watches):
+    denied, upheld = {"disputed": True, "severity": "low"}, {"disputed": False, "severity": "medium"}
+    heard = told(watches, (True, {}), (True, denied), (False, {}), (False, upheld), (False, {}))
+    assert [notice[:2] for notice in heard] == [(1, "new"), (2, "disputed"), (4, "upheld")]
+
+
+def test_a_sink_that_never_heard_of_an_event_is_not_told_that_it_is_disputed():
+    assert told((Watch(name="floods", categories=("flood",)),), (True, {}), (True, {"disputed": True})) == []
+
+
+def test_an_event_known_only_by_its_city_meets_only_a_watch_of_that_size(tmp_path):
+    vague = replace(FIRE, approximate=True, radius_m=7600.0)
+    at = {"latitude": FIRE.latitude, "longitude": FIRE.longitude}
+    assert [meets(vague, radius_m=radius_m, **at) for radius_m in (300, 1500, 5000)] == [False, False, True]
+    assert meets(replace(vague, approximate=False), radius_m=300, **at)
+    assert meets(replace(vague, radius_m=400.0), radius_m=300, **at)
+    yard = [[[4.89, 52.37], [4.9, 52.37], [4.9, 52.375], [4.89, 52.37]]]
+    for rings, expected in ((yard, False), (SQUARE, True)):
+        assert meets(vague, polygon=polygon_file(tmp_path, {"type": "Polygon", "coordinates": rings})) == expected
+    assert told((Watch(name="city", radius_m=9000, **at),), (True, {"approximate": True})) == [(1, "new", "city")]
+
+
+def test_an_excluded_word_counts_in_the_title_or_in_most_posts():
+    def posts(*texts):
+        return replace(FIRE, examples=tuple(replace(FIRE.examples[0], text=text) for text in texts))
+
+    assert not meets(exclude_words=("dam square",))
+    assert not meets(posts("Fire DRILL", "only a drill", "smoke"), words=("fire",), exclude_words=("drill",))
+    assert meets(posts("this is no drill", "flames", "smoke"), words=("fire",), exclude_words=("drill",))
+
+
 def test_the_memory_levels_off():
     memory = Memory(None)
-    for hour in range(100):
+    for hour in range(200):
         event = replace(FIRE, id=str(hour), updated_at=FIRE.updated_at + timedelta(hours=hour))
         for change in (Change(event, True), Change(revised(event, status="ended"), False)):
             stored = memory.record(memory.notice(change))
-    assert list(json.loads(stored)) == list(map(str, range(88, 100)))
+    assert list(json.loads(stored)) == list(map(str, range(80, 200)))
 
 
 def test_a_watch_fires_when_the_event_escalates_into_it():
@@ -180,7 +233,7 @@ def test_no_polygon_file_gives_a_traceback(tmp_path, kind, coordinates):
 
 def test_watches_that_could_not_work_are_refused():
     with pytest.raises(UserError, match="share an MQTT topic"):
-        Watches([Watch(name="Old Town"), Watch(name="old-town")])
+        Watches(Config(watches=(Watch(name="Old Town"), Watch(name="old-town"))))
     with pytest.raises(UserError, match="holds no word"):
         meets(words=("...",))
 

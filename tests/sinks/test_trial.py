@@ -25,7 +25,7 @@ async def test_each_sink_is_tried_and_a_failure_is_named(config, broker, receive
     receiver.answers["/s3cret"] = [web.Response(status=403)]
     async with subscriber(broker.port, "localevents/#") as heard:
         result = await asyncio.to_thread(run, "test-alert", "--config", config, "--mqtt", broker.url)
-        await until(lambda: len(heard) == 3)
+        await until(lambda: len(heard) == 4)
     assert result.stdout.splitlines() == [
         f"ok      mqtt: localevents/alerts/other/u/1/7/3/z on {broker.url}",
         "ok      desk: answered HTTP 200 OK",

@@ -1,25 +1,29 @@
 import time
+from datetime import timedelta
 from email.utils import formatdate
+from xml.etree import ElementTree
 
 import msgspec
 import pytest
 from aiohttp import web
 from msgspec.structs import replace
 
+from localevents import retry
 from localevents.config import Config, Mqtt, Secret, Webhook
 from localevents.records import Event, UserError
-from localevents.sinks import delivery, webhook
-from localevents.sinks.delivery import Undelivered
+from localevents.retry import Failure
+from localevents.sinks import webhook
 from localevents.sinks.notices import Notice
+from localevents.sinks.sink import Row
 from localevents.sinks.webhook import WebhookSink
 from tests.brokers import Embedded, free_port, until
-from tests.sinks.samples import FIRE, ListOutbox, revised
+from tests.sinks.samples import CONTEXT, FIRE, ListOutbox, revised
 
 
 @pytest.fixture
 async def outbox_for(receiver, monkeypatch):
     """Each keyword is a webhook's name and path, and its value the format."""
-    monkeypatch.setattr(delivery, "FIRST_DELAY_S", 0.002)
+    monkeypatch.setattr(retry, "FIRST_DELAY_S", 0.002)
     broker = Embedded()
     await broker.start()
 
@@ -37,7 +41,7 @@ def alert(outbox, *ids):
 
 
 def sink(url, **settings):
-    return WebhookSink(Webhook(name="desk", url=Secret(url), **settings))
+    return WebhookSink(Webhook(name="desk", url=Secret(url), **settings), CONTEXT)
 
 
 async def test_programs_hear_of_every_ending_and_people_only_of_a_retraction(outbox_for, receiver):
@@ -91,13 +95,50 @@ async def test_a_rate_limit_is_waited_out(outbox_for, receiver):
 async def test_a_rejected_or_damaged_message_is_counted_and_does_not_block_the_next(outbox_for, receiver, caplog):
     receiver.answers["/desk"] = [web.Response(status=400)]
     outbox = outbox_for(desk="json")
-    outbox.rows.append(("desk", 0, b'{"event": null}'))
+    outbox.rows.append(("desk", Row(0, "event", b'{"event": null}', 0)))
     alert(outbox, "a", "b")
     async with outbox.running() as states:
         await outbox.drained("desk")
     assert [body["id"] for body in receiver.objects("/desk")] == ["a", "b"]
     assert (states["desk"].dropped, states["desk"].sent) == (2, 1)
-    assert "dropped a message about event a: HTTP 400" in caplog.text
+    assert len(outbox.refused) == 2
+    assert "HTTP 400" in caplog.text
+
+
+async def test_an_alert_that_waited_long_is_marked_late(outbox_for, receiver):
+    outbox = outbox_for(desk="json", phone="ntfy")
+    for waited_s in (5, 1200, 86_400):
+        outbox.add(replace(FIRE, id=str(waited_s)), alert=True, waited_s=waited_s)
+    async with outbox.running():
+        await until(lambda: not outbox.rows)
+    assert [body["late"] for body in receiver.objects("/desk")] == [False, True, True]
+    fresh, late, stale = receiver.objects("/")
+    assert [(body["title"][:5], body["priority"]) for body in (fresh, late, stale)] == [
+        ("Fire ", 3),
+        ("Late:", 3),
+        ("Late:", 2),
+    ]
+    assert "held up for 20 minutes" in late["message"]
+
+
+async def test_cap_renews_an_alert_before_it_expires(outbox_for, receiver):
+    outbox = outbox_for(cap="cap", desk="json")
+    outbox.add(FIRE, alert=True)
+    for hours in (1, 7, 8):
+        outbox.add(replace(FIRE, revision=hours + 1, updated_at=FIRE.updated_at + timedelta(hours=hours)))
+    async with outbox.running():
+        await until(lambda: not outbox.rows)
+    expiries = [ElementTree.fromstring(call.body).findtext("{*}info/{*}expires") for call in receiver.calls["/cap"]]
+    assert expiries == ["2026-05-02T00:00:00-00:00", "2026-05-02T07:00:00-00:00"]
+    assert len(receiver.calls["/desk"]) == 1
+
+
+async def test_a_picture_that_the_chat_cannot_fetch_does_not_cost_the_alert(receiver):
+    receiver.answers["/"] = [web.Response(status=400)]
+    event = replace(FIRE, examples=(replace(FIRE.examples[0], picture="https://social.example/gone.jpg"),))
+    await sink(receiver.url, format="slack").send(Notice("new", event))
+    assert [[block["type"] for block in body["blocks"]].count("image") for body in receiver.objects("/")] == [1, 0]
+    assert b"gone.jpg|Picture>" in receiver.calls["/"][1].body
 
 
 @pytest.mark.parametrize("status", [302, 401, 404])
@@ -127,9 +168,9 @@ async def test_a_full_disk_does_not_repeat_an_alert(outbox_for, receiver):
 async def test_retry_after_is_read_in_every_form(receiver, header, seconds):
     header = formatdate(time.time() + 600, usegmt=True) if header == "date" else header
     receiver.answers["/"] = [web.Response(status=429, headers={"Retry-After": header})]
-    with pytest.raises(Undelivered) as failure:
+    with pytest.raises(Failure) as failure:
         await sink(receiver.url).test(Notice("test", FIRE))
-    assert failure.value.retry_after_s == pytest.approx(seconds, rel=0.2)
+    assert failure.value.wait_s == pytest.approx(seconds, rel=0.2)
 
 
 async def test_no_failure_repeats_the_url(receiver, monkeypatch):
@@ -140,7 +181,7 @@ async def test_no_failure_repeats_the_url(receiver, monkeypatch):
         if base == "slow":
             base, receiver.answers["/s3cret"] = receiver.url, ["hang"]
             monkeypatch.setattr(webhook, "ANSWER_S", 0.1)
-        with pytest.raises(Undelivered) as failure:
+        with pytest.raises(Failure) as failure:
             await sink(f"{base}/s3cret").test(Notice("test", FIRE))
         reasons.append(str(failure.value))
     assert not any("s3cret" in reason for reason in reasons)

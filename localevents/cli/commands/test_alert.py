@@ -15,7 +15,7 @@ app = typer.Typer()
 @app.command("test-alert")
 def send_test_alert(
     sinks: Annotated[
-        list[str] | None, typer.Argument(metavar="[SINK]...", help="mqtt, or a webhook's name. By default all.")
+        list[str] | None, typer.Argument(metavar="[SINK]...", help="mqtt, or a sink's name. By default all.")
     ] = None,
     config_file: ConfigOption = None,
     mqtt: Annotated[str | None, typer.Option(metavar="URL", help="A broker, instead of the configuration's.")] = None,
@@ -36,7 +36,7 @@ def send_test_alert(
     from localevents.sinks.trial import try_sinks
 
     config = load_config(config_file)
-    known = [MQTT_SINK, *(webhook.name for webhook in config.webhooks)]
+    known = config.sink_names
     if unknown := [name for name in sinks or () if name not in known]:
         raise UserError(f"There is no sink called {unknown[0]!r}. Choose from: {', '.join(known)}.")
     chosen = [name for name in known if name in (sinks or known)]
@@ -49,7 +49,7 @@ def send_test_alert(
             raise UserError(advice)
         typer.echo(f"mqtt was not tried: {advice}", err=True)
     check_secrets(replace(config, sources=()))
-    outcomes = asyncio.run(try_sinks(config, chosen))
+    outcomes = asyncio.run(try_sinks(config, chosen, _cap_sender(db, config_file, config.cap_sender)))
     for name, arrived, detail in outcomes:
         typer.echo(f"{'ok' if arrived else 'FAILED':6}  {name}: {detail}")
     if not all(outcome.arrived for outcome in outcomes):
@@ -60,3 +60,11 @@ def _daemons_broker(db: Path | None, config_file: Path | None) -> str | None:
     with suppress(UserError):
         return (open_reader(db, None, config_file).health() or {}).get("mqtt")
     return None
+
+
+def _cap_sender(db: Path | None, config_file: Path | None, configured: str | None) -> str:
+    from localevents.sinks import cap
+
+    with suppress(UserError):
+        return cap.sender(open_reader(db, None, config_file), configured)
+    return configured or f"{cap.PRODUCT}-test"

@@ -15,6 +15,7 @@ from localevents.daemon.http.guard import Guard
 from localevents.daemon.http.ingest import Ingest
 from localevents.daemon.http.listings import Listings
 from localevents.daemon.http.messages import Refusal, json_response
+from localevents.daemon.http.resend import Resend
 from localevents.daemon.http.sql import Sql
 from localevents.daemon.http.stream import Streams
 from localevents.daemon.intake import Intake
@@ -68,6 +69,7 @@ async def serving(listener: socket.socket, guard: Guard, intake: Intake, monitor
         web.get("/metrics", metrics),
         web.post("/sql", Sql(intake.pipeline.writer).answer),
         web.post("/forget", ingest.forget),
+        web.post("/resend", Resend(monitor).answer),
     ]
 
     @web.middleware

@@ -4,19 +4,21 @@ import asyncio
 import logging
 import math
 import time
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from localevents.config.sources import SourceSection
 from localevents.records import Deletion, Edit, Post, Rejection
+from localevents.retry import Backoff
 from localevents.sources.formats.checks import check_items
 from localevents.sources.formats.parsed import Parsed
+from localevents.sources.live.failures import describe
 from localevents.sources.live.recent import Recent
-from localevents.sources.live.retry import Backoff, describe
 from localevents.sources.live.source import Condition, Intake, SourceState
 from localevents.text.display import one_line
 
@@ -34,6 +36,7 @@ log = logging.getLogger(__name__)
 class Batch:
     parts: list[Parsed] = field(default_factory=list)
     items: list[Item] = field(default_factory=list)
+    quoted: list[str] = field(default_factory=list)  # the ids of posts that came only inside another
     cursor: str | None = None
     rows: int = 0
     size: int = 0
@@ -42,12 +45,16 @@ class Batch:
     def is_full(self) -> bool:
         return self.rows >= FULL_ROWS or self.size >= FULL_BYTES
 
-    def joined(self) -> Parsed:
+    def joined(self, trusted: bool) -> Parsed:
         """The only rejections in it are those of `items`, which are checked here, a column at a time."""
         checked = check_items(self.items)
         parts = [*self.parts, checked]
+        posts = pa.concat_tables(part.posts for part in parts).combine_chunks()
+        if trusted:
+            is_quoted = pc.is_in(posts["id"], pa.array(self.quoted, pa.string()))
+            posts = posts.set_column(posts.column_names.index("trusted"), "trusted", pc.if_else(is_quoted, None, True))
         return Parsed(
-            pa.concat_tables(part.posts for part in parts).combine_chunks(),
+            posts,
             checked.rejections,
             [edit for part in parts for edit in part.edits],
             [deletion for part in parts for deletion in part.deletions],
@@ -63,6 +70,7 @@ class Channel:
     def __init__(self, source: SourceSection, intake: Intake, state: SourceState) -> None:
         self.cursor: str | None = None
         self.heard_at = -math.inf  # on the monotonic clock: when a new post last came
+        self.known_cause = ""  # why no post is to be expected, until one comes
         self._source, self._intake, self._state = source, intake, state
         self._batch = Batch()
         self._recent = Recent()
@@ -79,7 +87,9 @@ class Channel:
 
     def connected(self) -> None:
         """Only a new post ends a stall: a server that has gone silent may still accept connections."""
-        if self._condition[0] != "stalled":
+        if self.known_cause:
+            self.report("stalled", self.known_cause)
+        elif self._condition[0] != "stalled":
             self.report("live")
 
     def report(self, condition: Condition, detail: str = "") -> None:
@@ -101,8 +111,17 @@ class Channel:
         for rejection in rejections:
             self.reject(rejection.reason, f"{unit} {rejection.line}")
 
-    async def add_items(self, items: Iterable[Item], cursor: str | None = None) -> None:
-        """For protocols whose ids are never reused: a post that was seen lately is left out."""
+    def catching_up(self) -> None:
+        """The server is repeating old posts, which is no silence."""
+        self.heard_at = time.monotonic()
+
+    async def add_items(
+        self, items: Iterable[Item], cursor: str | None = None, quoted: Container[str | None] = ()
+    ) -> None:
+        """For protocols whose ids are never reused: a post that was seen lately is left out.
+
+        A trusted source does not vouch for the posts whose ids are in `quoted`.
+        """
         for item in items:
             if self._recent.is_new(item):
                 self._batch.items.append(item)
@@ -111,6 +130,8 @@ class Channel:
                     self._batch.size += len(item.text)
                 if isinstance(item, Post):
                     self._heard()
+                    if item.id in quoted:
+                        self._batch.quoted.append(item.id)
             else:
                 self._state.duplicates += 1
         self._added(cursor)
@@ -164,7 +185,7 @@ class Channel:
         state, backoff = self._state, Backoff()
         while True:
             try:
-                parsed = batch.joined()
+                parsed = batch.joined(self._source.trusted)
                 receipt = await self._intake.deliver(
                     state.name, parsed, batch.cursor, only_in_area=self._source.only_in_area
                 )
@@ -182,7 +203,7 @@ class Channel:
         state.outside_area += receipt.outside_area
 
     def _heard(self) -> None:
-        self.heard_at = time.monotonic()
+        self.heard_at, self.known_cause = time.monotonic(), ""
         self._state.last_post_at = datetime.now(UTC)
         if self._condition[0] == "stalled":
             self.report("live")

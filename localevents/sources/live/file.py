@@ -10,9 +10,9 @@ from typing import NamedTuple
 import msgspec
 
 from localevents.config.sources import FileSource
+from localevents.retry import Failure
 from localevents.sources.live.channel import Channel
 from localevents.sources.live.lines import CHUNK_BYTES, Lines
-from localevents.sources.live.source import Failure
 
 POLL_S = 0.25
 CHECKED_BYTES = 1024

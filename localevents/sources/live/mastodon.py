@@ -1,5 +1,6 @@
 """A Mastodon server's streams, with the gaps between connections filled from its timelines."""
 
+import asyncio
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -9,20 +10,28 @@ from yarl import URL
 
 from localevents.config.sources import MastodonSource
 from localevents.records import Post
+from localevents.retry import Backoff, Failure
 from localevents.sources.formats import mastodon
 from localevents.sources.formats.frames import decode
 from localevents.sources.live import web
 from localevents.sources.live.channel import Channel, Item
-from localevents.sources.live.source import Failure
+from localevents.sources.live.failures import describe
 
 PAGE_SIZE = 40
-MAX_PAGES = 250  # a server allows 300 requests in five minutes
 LOGIN_RETRY_S = 300
+MISSING = "the server did not give all the posts since the last connection, so some are missing"
 
 
 class Timeline(NamedTuple):
     subscription: dict[str, str]
     url: URL
+
+
+class Configuration(msgspec.Struct):
+    """What is needed of the server's description of itself. `timelines_access` came with Mastodon 4.5."""
+
+    urls: dict[str, object] = {}
+    timelines_access: dict[str, dict[str, object]] = {}
 
 
 async def follow(source: MastodonSource, channel: Channel) -> None:
@@ -41,10 +50,13 @@ async def follow(source: MastodonSource, channel: Channel) -> None:
 
 
 class Follower:
-    """The cursor holds the newest id read from each timeline, by its URL: ids mean nothing on another server."""
+    """The cursor holds, by each timeline's URL, the id up to which it is read: ids mean nothing on another server.
+
+    Gaps are filled beside the stream, so that a slow or refused timeline holds up no live post.
+    """
 
     def __init__(self, source: MastodonSource, channel: Channel, session: aiohttp.ClientSession) -> None:
-        self._channel, self._session = channel, session
+        self._source, self._channel, self._session = source, channel, session
         self._server = URL(source.url).origin()
         self._name = f"{mastodon.SOURCE}:{self._server.host}"
         self._token = source.token.reveal() if source.token else ""
@@ -52,54 +64,80 @@ class Follower:
         self._timelines = _timelines(source, self._server)
         stored = msgspec.json.decode(channel.cursor or "{}")
         self._newest: dict[str, str] = {str(t.url): stored.get(str(t.url), "") for t in self._timelines}
+        self._gaps = {key for key, newest in self._newest.items() if newest}
+        self._first_live = self._last_live = ""
 
     async def run(self) -> None:
         first, *others = self._timelines
-        url = (await self._streaming_host() / "api/v1/streaming").with_query(first.subscription)
-        # The long part comes first, since the server drops a connection that is not being read.
-        caught_up = [timeline for timeline in self._timelines if await self._fill_gap(timeline)]
+        configuration = await self._configuration()
+        self._explain_closed_feeds(configuration)
+        url = (self._streaming_host(configuration) / "api/v1/streaming").with_query(first.subscription)
         async with web.open_socket(self._session, url, self._login) as socket:
             for timeline in others:
                 await socket.send_json({"type": "subscribe", **timeline.subscription})
             self._channel.connected()
-            for timeline in caught_up:
-                await self._fill_gap(timeline)
-            while True:
-                await self._take(await web.receive(socket))
+            filling = asyncio.create_task(self._fill_gaps())
+            try:
+                while True:
+                    await self._take(await web.receive(socket))
+            finally:
+                filling.cancel()
 
-    async def _streaming_host(self) -> URL:
+    async def _configuration(self) -> Configuration:
         with suppress(web.Refused, ValueError):
             match await self._get(self._server / "api/v2/instance"):
-                case {"configuration": {"urls": {"streaming": str(address)}}} if URL(address).host:
-                    if self._server.scheme == "https" and URL(address).scheme not in ("wss", "https"):
-                        raise Failure("the server streams without TLS, which would expose the token")
-                    return URL(address).origin()
+                case {"configuration": configuration}:
+                    return msgspec.convert(configuration, Configuration)
+        return Configuration()
+
+    def _streaming_host(self, configuration: Configuration) -> URL:
+        with suppress(ValueError):
+            if (address := URL(str(configuration.urls.get("streaming")))).host:
+                if self._server.scheme == "https" and address.scheme not in ("wss", "https"):
+                    raise Failure("the server streams without TLS, which would expose the token")
+                return address.origin()
         return self._server
 
-    async def _fill_gap(self, timeline: Timeline) -> bool:
-        """Reads forward from the cursor, and says whether it reached the present."""
-        key = str(timeline.url)
-        for _ in range(MAX_PAGES):
-            if not (after := self._newest[key]):
-                return True
-            try:
-                page = await self._get(timeline.url.update_query(min_id=after, limit=PAGE_SIZE))
-                ids = [status.id for status in msgspec.convert(page, list[mastodon.Identified])]
-            except web.Refused as refusal:
-                if refusal.status == 429 or refusal.status >= 500:
-                    raise
-                break
-            except ValueError:
-                break
-            assert isinstance(page, list)
-            for status in reversed(page):
-                await self._channel.add_items(self._read(status))
-            self._newest[key] = _newest(after, *ids)
-            await self._channel.add_items((), self._cursor())
-            if self._newest[key] == after:
-                return True
-        self._channel.warn("the server did not give all the posts since the last connection, so some are missing")
-        return False
+    def _explain_closed_feeds(self, configuration: Configuration) -> None:
+        """The stream of a closed feed opens, and is empty. It is opened all the same: staff may still read it."""
+        feeds = "hashtag" if self._source.hashtags else "live"
+        access = configuration.timelines_access.get(f"{feeds}_feeds", {})
+        wanted = ["local"] if self._source.timeline == "local" else ["local", "remote"]
+        closed = [part for part in wanted if access.get(part) == "disabled"]
+        advice = "Choose another server" if self._source.hashtags else "Follow hashtags, or choose another server"
+        self._channel.known_cause = f"the server has switched off its {feeds} feeds. {advice}" * (closed == wanted)
+        if closed and closed != wanted:
+            self._channel.warn(f"the server has switched off its {feeds} feeds of {closed[0]} posts")
+
+    async def _fill_gaps(self) -> None:
+        backoff = Backoff()
+        for timeline in self._timelines:
+            key = str(timeline.url)
+            while key in self._gaps:
+                try:
+                    is_filled = await self._read_page(timeline)
+                    backoff.reset()
+                except Exception as error:
+                    if is_filled := _is_final(error):
+                        self._channel.warn(MISSING)
+                    else:
+                        self._channel.warn(f"the posts since the last connection must wait: {describe(error)}")
+                        await asyncio.sleep(backoff.next_delay_s(error))
+                if is_filled:
+                    self._gaps.remove(key)
+                    self._newest[key] = _newest(self._newest[key], self._last_live)
+                await self._channel.add_items((), self._cursor())
+
+    async def _read_page(self, timeline: Timeline) -> bool:
+        """Reads forward from the cursor, and says whether it has reached the present or the stream's first post."""
+        after = self._newest[str(timeline.url)]
+        page = await self._get(timeline.url.update_query(min_id=after, limit=PAGE_SIZE))
+        ids = [status.id for status in msgspec.convert(page, list[mastodon.Identified])]
+        assert isinstance(page, list)
+        for status in reversed(page):
+            await self._add(self._read(status))
+        self._newest[str(timeline.url)] = reached = _newest(after, *ids)
+        return reached == after or (bool(self._first_live) and _newest(reached, self._first_live) == reached)
 
     async def _take(self, text: str | bytes) -> None:
         try:
@@ -112,9 +150,17 @@ class Follower:
             case {"error": str(reason)}:
                 raise Failure(f"the server refused the stream: {reason.replace(self._token or '****', '****')}")
         items = self._read(frame)
-        if ids := [item.id for item in items if isinstance(item, Post)]:
-            self._newest = {key: _newest(newest, *ids) for key, newest in self._newest.items()}
-        return await self._channel.add_items(items, self._cursor() if ids else None)
+        if not (items and isinstance(items[-1], Post)):
+            return await self._add(items)
+        self._first_live = self._first_live or items[-1].id
+        self._last_live = _newest(self._last_live, items[-1].id)
+        for key in self._newest.keys() - self._gaps:
+            self._newest[key] = _newest(self._newest[key], self._last_live)
+        return await self._add(items, self._cursor())
+
+    async def _add(self, items: list[Item], cursor: str | None = None) -> None:
+        """The items of one status, which comes after any that it quotes."""
+        await self._channel.add_items(items, cursor, quoted=[item.id for item in items[:-1]])
 
     def _read(self, frame: object) -> list[Item]:
         try:
@@ -138,6 +184,13 @@ def _timelines(source: MastodonSource, server: URL) -> list[Timeline]:
     return [
         Timeline({"stream": f"hashtag{suffix}", "tag": tag}, (base / "tag" / tag).with_query(query)) for tag in tags
     ] or [Timeline({"stream": f"public{suffix}"}, (base / "public").with_query(query))]
+
+
+def _is_final(error: Exception) -> bool:
+    """Whether asking again would get the same answer."""
+    if isinstance(error, web.Refused):
+        return error.status != 429 and error.status < 500
+    return isinstance(error, ValueError)
 
 
 def _newest(*ids: str) -> str:

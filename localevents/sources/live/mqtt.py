@@ -15,14 +15,17 @@ from paho.mqtt.properties import Properties
 
 from localevents.config import Mqtt
 from localevents.config.sources import MqttSource
+from localevents.retry import Failure
 from localevents.sources.formats.checks import NO_POSTS
 from localevents.sources.formats.native import parse_body
 from localevents.sources.formats.parsed import Parsed
 from localevents.sources.live.channel import Channel
-from localevents.sources.live.retry import stop_if_cancelled
-from localevents.sources.live.source import Failure
+from localevents.sources.live.failures import stop_if_cancelled
 
-OUTPUT_LEVELS = ("alerts", "events", "health", "home-assistant", "status", "trending", "watches")
+OUTPUT_LEVELS = (
+    "alerts", "developments", "disputes", "events", "health", "help", "home-assistant", "single-posts", "status",
+    "trending", "watches",
+)  # fmt: skip
 MAX_MESSAGE_BYTES = 16 << 20
 MAX_WAITING_BYTES = 128 << 20
 MESSAGE_OVERHEAD_BYTES = 1000
@@ -38,9 +41,10 @@ async def subscribe(source: MqttSource, own: Mqtt, channel: Channel) -> None:
     if not channel.cursor:
         channel.add(Parsed(NO_POSTS), secrets.token_hex(6))
         await channel.stored()
-    identifier = f"{broker.client_id}-in-{source.label}" if broker.client_id else f"localevents{channel.cursor}"
+    identifier = broker.identifier(f"in-{source.label}") if broker.client_id else f"localevents{channel.cursor}"
     options = broker.client_options()
-    client = aiomqtt.Client(**options, **await _session_options(options), identifier=identifier)
+    session = await _session_options(options | {"identifier": broker.identifier(f"in-{source.label}-probe")})
+    client = aiomqtt.Client(**options, **session, identifier=identifier)
     # aiomqtt acknowledges a message on arrival, and a crash would then lose it. The client inside it can wait.
     inbox = Inbox(client._client, source, own, channel)
     try:

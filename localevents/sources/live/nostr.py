@@ -7,11 +7,11 @@ from typing import Any
 from yarl import URL
 
 from localevents.config.sources import NostrSource
+from localevents.retry import Failure
 from localevents.sources.formats import nostr
 from localevents.sources.formats.frames import decode
 from localevents.sources.live import web
 from localevents.sources.live.channel import Channel
-from localevents.sources.live.source import Failure
 
 # Authors date their own notes, and some reach a relay late.
 REWIND_S = 300
@@ -43,7 +43,7 @@ class Follower:
         # Deletions need not carry a geohash.
         self._filters = {
             nostr.NOTE: {"kinds": [nostr.NOTE], **recent, **places},
-            nostr.DELETION: {"kinds": [nostr.DELETION], **recent},
+            **{kind: {"kinds": [kind], **recent} for kind in (nostr.DELETION, nostr.VANISH)},
         }
 
     async def run(self) -> None:

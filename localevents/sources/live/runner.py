@@ -8,15 +8,15 @@ from typing import Any
 
 from localevents.config import Config
 from localevents.config.schema import POSTS_SOURCE
-from localevents.config.sources import MqttSource, SourceSection
+from localevents.config.sources import JetstreamSource, MqttSource, SourceSection
+from localevents.retry import LONGEST_DELAY_S, Backoff, Failure
 from localevents.sources.live import feed, file, jetstream, mastodon, mqtt, nostr, stdin
 from localevents.sources.live.channel import Channel
-from localevents.sources.live.retry import LONGEST_DELAY_S, Backoff, describe, stop_if_cancelled
-from localevents.sources.live.source import Failure, Intake, SourceState
+from localevents.sources.live.failures import describe, stop_if_cancelled
+from localevents.sources.live.handles import Handles
+from localevents.sources.live.source import Intake, SourceState
 
 DRAIN_S = 10
-MQTT_DELAY_S = 5  # a broker that has restarted may keep nothing for us until we subscribe again
-RESTARTED_WHEN_SILENT = ("jetstream", "mastodon", "nostr")
 
 Reader = Callable[[Any, Channel], Awaitable[None]]
 
@@ -29,8 +29,9 @@ class Silent(Failure):
 
 async def run_sources(config: Config, intake: Intake, states: dict[str, SourceState]) -> None:
     """Runs until cancelled, then stores what has been read. `config.mqtt.url` is the broker in use, if any."""
+    handles = Handles(intake, states)
     readers: dict[str, Reader] = {
-        "jetstream": jetstream.follow,
+        "jetstream": lambda source, channel: jetstream.follow(source, channel, handles),
         "mastodon": mastodon.follow,
         "nostr": nostr.follow,
         "feed": feed.poll,
@@ -43,6 +44,8 @@ async def run_sources(config: Config, intake: Intake, states: dict[str, SourceSt
         for source in (*own_topic, *config.sources):
             states[source.label] = state = SourceState(name=source.label, type=source.kind)
             tasks.create_task(_run(readers[source.kind], source, intake, state))
+        if bluesky := [source for source in config.sources if isinstance(source, JetstreamSource)]:
+            tasks.create_task(handles.keep_current(bluesky[0]))
         await asyncio.Event().wait()
 
 
@@ -63,7 +66,7 @@ async def _run(read: Reader, source: SourceSection, intake: Intake, state: Sourc
 async def _keep_reading(
     read: Reader, source: SourceSection, intake: Intake, channel: Channel, state: SourceState
 ) -> None:
-    backoff = Backoff(MQTT_DELAY_S if source.kind == "mqtt" else LONGEST_DELAY_S)
+    backoff = Backoff(source.longest_delay_s)
     while True:
         started_at = time.monotonic()
         try:
@@ -83,13 +86,12 @@ async def _keep_reading(
         lasted = not isinstance(error, Silent) and time.monotonic() - started_at > LONGEST_DELAY_S
         if lasted or channel.heard_at > started_at:
             backoff.reset()
-        await asyncio.sleep(max(backoff.next_delay_s(), error.wait_s if isinstance(error, Failure) else 0))
+        await asyncio.sleep(max(backoff.next_delay_s(error), source.shortest_delay_s))
         state.reconnects += 1
 
 
 async def _watch_silence(source: SourceSection, channel: Channel) -> None:
     silence_s = source.silence_s or source.usual_silence_s
-    reason = f"no new post for {silence_s:g} seconds"
     since = time.monotonic()
     while True:
         await asyncio.sleep(max(since, channel.heard_at) + silence_s - time.monotonic())
@@ -98,6 +100,7 @@ async def _watch_silence(source: SourceSection, channel: Channel) -> None:
         since = time.monotonic()
         if channel.is_held_up:
             continue
-        if source.kind in RESTARTED_WHEN_SILENT:
+        reason = channel.known_cause or f"no new post for {silence_s:g} seconds"
+        if source.is_stream:
             raise Silent(reason)
         channel.report("stalled", reason)

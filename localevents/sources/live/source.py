@@ -1,10 +1,12 @@
 """What live sources need from the daemon, and what they report to it."""
 
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Literal, Protocol
 
 from msgspec import Struct
 
+from localevents.settings import DetectionSettings
 from localevents.sources.formats.parsed import Parsed
 
 Condition = Literal["connecting", "live", "stalled", "failed", "blocked", "ended"]
@@ -24,6 +26,17 @@ class Receipt(Protocol):
 
 
 class Intake(Protocol):
+    @property
+    def settings(self) -> DetectionSettings:
+        """Those in force, with authors as the user wrote them. It is a new object whenever they change."""
+
+    @property
+    def handles(self) -> Mapping[str, str]:
+        """What `resolve` was last given, in this run or an earlier one."""
+
+    async def resolve(self, handles: Mapping[str, str]) -> None:
+        """Stores the DID of each handle, and makes the engine take it for that handle in the lists of authors."""
+
     async def deliver(self, source: str, parsed: Parsed, cursor: str | None, *, only_in_area: bool) -> Receipt:
         """Commits the posts, then the edits and deletions, and the cursor unless it is None, all or nothing.
 
@@ -56,11 +69,3 @@ class SourceState(Struct, kw_only=True):
     @property
     def healthy(self) -> bool:
         return self.state not in ("stalled", "failed", "blocked")
-
-
-class Failure(Exception):
-    """Why a source must start again, in words that hold no secret, and the least time to wait first."""
-
-    def __init__(self, reason: str, wait_s: float = 0) -> None:
-        super().__init__(reason)
-        self.wait_s = wait_s

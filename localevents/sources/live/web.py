@@ -1,20 +1,18 @@
 """HTTP and WebSocket calls, with the limits and failures that every source shares."""
 
-import time
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager, suppress
-from datetime import datetime
-from email.utils import parsedate_to_datetime
+from contextlib import asynccontextmanager
 
 import aiohttp
 from yarl import URL
 
-from localevents.sources.live.source import Failure
+from localevents.config.tls import shared_tls_context
+from localevents.retry import Failure, asked_wait_s
 
 MAX_BODY_BYTES = 32 << 20  # after decompression
 MAX_FRAME_BYTES = 4 << 20
-LONGEST_WAIT_S = 3600
 PING_S = 30
+DEFLATE_WINDOW_BITS = 15  # only an offer: a server without permessage-deflate ignores it
 
 Socket = aiohttp.ClientWebSocketResponse
 
@@ -23,12 +21,17 @@ class Refused(Failure):
     """An HTTP error, with the wait that the server asked for."""
 
     def __init__(self, status: int, headers: Mapping[str, str] | None) -> None:
-        super().__init__(f"the server answered HTTP {status}", _wait_s(headers or {}) if status in (429, 503) else 0)
+        wait_s = asked_wait_s(headers or {}) if status in (429, 503) else 0
+        super().__init__(f"the server answered HTTP {status}", wait_s)
         self.status = status
 
 
 def open_session() -> aiohttp.ClientSession:
-    return aiohttp.ClientSession(headers={"User-Agent": "localevents"}, timeout=aiohttp.ClientTimeout(total=60))
+    return aiohttp.ClientSession(
+        connector=aiohttp.TCPConnector(ssl=shared_tls_context()),
+        headers={"User-Agent": "localevents"},
+        timeout=aiohttp.ClientTimeout(total=60),
+    )
 
 
 async def read_body(response: aiohttp.ClientResponse) -> bytes:
@@ -51,6 +54,7 @@ async def open_socket(
             url,
             headers=headers,
             heartbeat=PING_S,
+            compress=DEFLATE_WINDOW_BITS,
             max_msg_size=MAX_FRAME_BYTES,
             timeout=aiohttp.ClientWSTimeout(ws_close=1),
         ) as socket:
@@ -67,14 +71,3 @@ async def receive(socket: Socket) -> str | bytes:
     if socket.close_code == aiohttp.WSCloseCode.MESSAGE_TOO_BIG:
         raise Failure(f"a frame was larger than {MAX_FRAME_BYTES >> 20} MB")
     raise Failure("the connection was closed")
-
-
-def _wait_s(headers: Mapping[str, str]) -> float:
-    """`Retry-After` is seconds or an HTTP date. Mastodon gives an ISO time in a header of its own."""
-    asked = headers.get("Retry-After") or headers.get("X-RateLimit-Reset", "")
-    if asked.isdecimal():
-        return min(float(asked), LONGEST_WAIT_S)
-    for parse in (parsedate_to_datetime, datetime.fromisoformat):
-        with suppress(ValueError, OverflowError):
-            return min(parse(asked).timestamp() - time.time(), LONGEST_WAIT_S)
-    return 0

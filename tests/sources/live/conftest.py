@@ -1,6 +1,7 @@
 import pytest
 
-from localevents.sources.live import channel, file, mastodon, mqtt, retry
+from localevents import retry
+from localevents.sources.live import channel, file, handles, mastodon, mqtt
 from tests.brokers import broker, mosquitto  # noqa: F401
 from tests.sources.live.harness import Recorder
 
@@ -10,6 +11,7 @@ def short_waits(monkeypatch):
     monkeypatch.setattr(retry, "FIRST_DELAY_S", 0.02)
     monkeypatch.setattr(channel, "BETWEEN_COMMITS_S", 0.005)
     monkeypatch.setattr(file, "POLL_S", 0.005)
+    monkeypatch.setattr(handles, "CHECK_S", 0.005)
     monkeypatch.setattr(mqtt, "QUIET_S", 0.02)
     monkeypatch.setattr(mastodon, "LOGIN_RETRY_S", 0)
 

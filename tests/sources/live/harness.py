@@ -15,7 +15,7 @@ class Recorder:
     def __init__(self, folder):
         self.folder = folder
         self.posts, self.edits, self.deletions, self.batches = [], [], [], []
-        self.cursors, self.states = {}, {}
+        self.cursors, self.states, self.handles = {}, {}, {}
         self.open = asyncio.Event()
         self.open.set()
         self.error = None
@@ -41,6 +41,9 @@ class Recorder:
     async def cursor(self, source):
         return self.cursors.get(source)
 
+    async def resolve(self, handles):
+        self.handles = dict(handles)
+
     async def until_state(self, name, state):
         await until(lambda: name in self.states and self.states[name].state == state)
         return self.states[name]
@@ -53,7 +56,9 @@ class Recorder:
         path = self.folder / "config.toml"
         path.write_text(toml)
         self.states.clear()
-        task = asyncio.create_task(run_sources(load_config(path), self, self.states))
+        config = load_config(path)
+        self.settings = config.detection
+        task = asyncio.create_task(run_sources(config, self, self.states))
         await until(lambda: self.states or task.done())
         try:
             yield self.states

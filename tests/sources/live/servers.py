@@ -33,9 +33,14 @@ def account(second, did, status):
     return {"did": did, "time_us": (NOON + second) * 10**6, "kind": "account", "account": body}
 
 
-def version_2(frame):
+def identity(second, did, handle):
+    body = {"did": did, "handle": handle, "seq": 7}
+    return {"did": did, "time_us": (NOON + second) * 10**6, "kind": "identity", "identity": body}
+
+
+def version_2(frame, seq=1):
     kind = frame["kind"]
-    payload = {"$type": f"network.bsky.jetstream.subscribeEvents#{kind}", "seq": 1, "did": frame["did"]}
+    payload = {"$type": f"network.bsky.jetstream.subscribeEvents#{kind}", "seq": seq, "did": frame["did"]}
     payload["time"] = from_micros(frame["time_us"]).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
     return {"$type": "message", "payload": payload | (frame["commit"] if kind == "commit" else {kind: frame[kind]})}
 
@@ -117,40 +122,64 @@ class Server:
 
 
 class Jetstream(Server):
+    """Version 1 is the older server. The newer numbers its frames, and starts too early when it is given a time."""
+
     def __init__(self, version=1):
         super().__init__()
-        self.version, self.history = version, []
+        self.version, self.history, self.first_seq = version, [], 1
 
     def toml(self, more=""):
         path = "subscribe" if self.version == 1 else "xrpc/network.bsky.jetstream.subscribeEvents"
         return f'[[sources]]\ntype = "jetstream"\nurl = "ws://{self.address}/{path}"\n{more}\n'
 
-    def _wire(self, frames):
-        return [frame if self.version == 1 else version_2(frame) for frame in frames]
+    def _wire(self, start):
+        frames = list(enumerate(self.history, self.first_seq))[start:]
+        return [frame if self.version == 1 else version_2(frame, seq) for seq, frame in frames]
 
     async def answer(self, request):
         if request.query.get("wantedCollections" if self.version == 1 else "collections") != COLLECTION:
             return web.Response(status=400)
         cursor = int(request.query.get("cursor", 10**18))
-        return await self.stream(request, self._wire(frame for frame in self.history if frame["time_us"] >= cursor))
+        if self.version == 1 or cursor == 10**18:
+            return await self.stream(request, [frame for frame in self.history if frame["time_us"] >= cursor])
+        if cursor < self.first_seq:
+            return web.Response(status=400)
+        return await self.stream(request, self._wire(cursor - self.first_seq if cursor < 10**15 else 0))
 
     async def publish(self, *frames):
         self.history += frames
-        await self.send(*self._wire(frames))
+        await self.send(*self._wire(-len(frames)))
+
+
+class Resolver(Server):
+    def __init__(self, dids):
+        super().__init__()
+        self.dids = dids
+
+    def toml(self, **lists):
+        settings = "".join(f"{name} = {json.dumps(authors)}\n" for name, authors in lists.items())
+        return f'resolver = "http://{self.address}"\n[detection]\n{settings}'
+
+    async def answer(self, request):
+        assert request.path == "/xrpc/com.atproto.identity.resolveHandle"
+        if did := self.dids.get(request.query["handle"]):
+            return web.json_response({"did": did})
+        return web.json_response({"error": "InvalidRequest", "message": "Unable to resolve handle"}, status=400)
 
 
 class Mastodon(Server):
     def __init__(self, token=None):
         super().__init__()
         self.token, self.history, self.subscriptions, self.page_refusals = token, [], [], []
-        self.streaming = self
+        self.streaming, self.access = self, {}
 
     def toml(self, more=""):
         return f'[[sources]]\ntype = "mastodon"\nurl = "http://{self.address}"\n{more}\n'
 
     async def answer(self, request):
         if request.path == "/api/v2/instance":
-            return web.json_response({"configuration": {"urls": {"streaming": f"ws://{self.streaming.address}"}}})
+            urls = {"streaming": f"ws://{self.streaming.address}"}
+            return web.json_response({"configuration": {"urls": urls, "timelines_access": self.access}})
         if self.token and request.headers.get("Authorization") != f"Bearer {self.token}":
             return web.json_response({"error": "Missing access token"}, status=401)
         if request.path == "/api/v1/streaming":

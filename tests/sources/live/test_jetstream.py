@@ -37,8 +37,35 @@ async def test_a_restart_resumes_just_before_the_stored_cursor(server, intake):
     server.history += [commit(98), commit(200)]
     async with intake.running(server.toml()):
         await until(lambda: "post 200" in intake.texts)
-    assert server.requests[-1].query["cursor"] == str((NOON + 95) * 10**6)
+    assert server.requests[-1].query["cursor"] == (str((NOON + 95) * 10**6) if server.version == 1 else "2")
     assert intake.texts[2:] == ["post 100", "post 98", "post 200"]
+    assert "permessage-deflate" in server.requests[-1].headers["Sec-WebSocket-Extensions"]
+
+
+@pytest.mark.parametrize("first_seq", [-50, 0, 50])
+async def test_a_server_that_numbers_anew_loses_nothing_and_repeats_no_old_deactivation(intake, first_seq):
+    async with Jetstream(2) as server:
+        async with intake.running(server.toml()):
+            await until(lambda: server.sockets)
+            await server.publish(account(0, "did:plc:ann", "deactivated"), commit(100))
+            await intake.until_posts(1)
+        await until(lambda: not server.sockets)
+        server.history.append(commit(200))
+        server.first_seq = first_seq
+        async with intake.running(server.toml()) as states:
+            await until(lambda: server.sockets)
+            await server.publish(commit(300))
+            await until(lambda: "post 300" in intake.texts)
+    assert intake.texts[-2:] == ["post 200", "post 300"]
+    assert (len(intake.deletions), states["jetstream"].last_warning) == (1, "")
+
+
+async def test_a_gap_that_the_server_passes_over_in_silence_is_reported(server, intake):
+    intake.cursors["jetstream"] = str(NOON * 10**6)
+    server.history.append(commit(2 * 86_400))
+    async with intake.running(server.toml()) as states:
+        await intake.until_posts(1)
+    assert "some are missing" in states["jetstream"].last_warning
 
 
 async def test_silence_shows_as_a_stall_until_a_new_post_comes_and_each_post_counts_once(server, intake, caplog):

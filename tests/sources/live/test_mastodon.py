@@ -53,6 +53,43 @@ async def test_a_gap_of_several_pages_is_filled_in_order_after_the_rate_limit_li
     assert intake.texts == [f"post {id}" for id in range(1, 121)]
 
 
+async def test_live_posts_flow_while_a_gap_is_refused_and_a_restart_still_fills_it(server, intake):
+    await read_first(server, intake)
+    server.history += map(status, range(2, 5))
+    server.page_refusals.append(web.Response(status=429, headers={"Retry-After": "900"}))
+    async with intake.running(server.toml()) as states:
+        await until(lambda: server.sockets and not server.page_refusals)
+        await server.publish(status(5))
+        await intake.until_posts(2)
+        await until(lambda: "must wait" in states["mastodon"].last_warning)
+    assert (intake.texts, states["mastodon"].state) == (["post 1", "post 5"], "live")
+    async with intake.running(server.toml()):
+        await until(lambda: "post 4" in intake.texts)
+    assert set(intake.texts) == {f"post {id}" for id in range(1, 6)}
+
+
+async def test_switched_off_feeds_are_named_until_a_post_comes(server, intake):
+    server.access = {
+        "live_feeds": {"local": "disabled", "remote": "disabled"},
+        "hashtag_feeds": {"local": "public", "remote": "disabled"},
+    }
+    async with intake.running(server.toml()):
+        assert "switched off its live feeds" in (await intake.until_state("mastodon", "stalled")).detail
+        await until(lambda: server.sockets)
+        await server.publish(status(1))
+        await intake.until_state("mastodon", "live")
+    async with intake.running(server.toml('hashtags = ["leeds"]')):
+        assert "hashtag feeds of remote posts" in (await intake.until_state("mastodon", "live")).last_warning
+
+
+async def test_a_trusted_server_does_not_vouch_for_what_its_users_quote(server, intake):
+    async with intake.running(server.toml("trusted = true")):
+        await until(lambda: server.sockets)
+        await server.publish(status(2, quote={"state": "accepted", "quoted_status": status(1)}))
+        await intake.until_posts(2)
+    assert [(post["id"], post["trusted"]) for post in intake.posts] == [("1", None), ("2", True)]
+
+
 async def test_each_hashtag_is_followed_and_a_post_with_both_counts_once(server, intake):
     more = 'hashtags = ["#leeds", "köln"]'
     await read_first(server, intake, more)

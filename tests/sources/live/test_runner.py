@@ -1,7 +1,8 @@
 import asyncio
 
+from localevents import retry
 from localevents.records import UserError
-from localevents.sources.live import channel, retry, stdin
+from localevents.sources.live import channel, stdin
 from tests.brokers import until
 from tests.sources.live.servers import Jetstream, commit, line
 
@@ -24,6 +25,15 @@ async def test_an_unforeseen_error_in_one_source_stops_no_other_and_shows_no_sec
         True,
     )
     assert secret not in caplog.text
+
+
+async def test_only_the_configuration_can_make_a_post_trusted(intake):
+    (intake.folder / "posts.jsonl").write_text(line(1, trusted=True))
+    for setting in ("", 'name = "brigade"\ntrusted = true'):
+        count = len(intake.posts)
+        async with intake.running(FILE + setting):
+            await intake.until_posts(count + 1)
+    assert [post["trusted"] for post in intake.posts] == [None, True]
 
 
 async def test_a_batch_is_kept_while_the_database_refuses_it(intake):

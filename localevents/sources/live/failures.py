@@ -1,9 +1,8 @@
-"""When to try again after a failure, and what to say about it."""
+"""What to say about a source's failure."""
 
 import asyncio
 import logging
 import os
-import random
 import ssl
 import traceback
 
@@ -11,27 +10,10 @@ import aiohttp
 import aiomqtt
 
 from localevents.records import UserError
-from localevents.sources.live.source import Failure
+from localevents.retry import Failure
 from localevents.text.display import one_line
 
-FIRST_DELAY_S = 1.0
-LONGEST_DELAY_S = 60.0
-
 log = logging.getLogger(__name__)
-
-
-class Backoff:
-    """Delays that double up to a limit, spread at random so that clients of one server do not return together."""
-
-    def __init__(self, longest_s: float = LONGEST_DELAY_S) -> None:
-        self._delay_s, self._longest_s = FIRST_DELAY_S, longest_s
-
-    def reset(self) -> None:
-        self._delay_s = FIRST_DELAY_S
-
-    def next_delay_s(self) -> float:
-        delay_s, self._delay_s = self._delay_s, min(2 * self._delay_s, self._longest_s)
-        return delay_s * random.uniform(0.5, 1)
 
 
 def stop_if_cancelled() -> None:
