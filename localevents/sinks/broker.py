@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, suppress
 from io import BytesIO
 from typing import Any
@@ -10,6 +10,8 @@ from typing import Any
 from amqtt.adapters import StreamReaderAdapter, StreamWriterAdapter
 from amqtt.broker import Broker
 from amqtt.session import Session
+
+from localevents.sinks.acknowledgements import Acknowledgements
 
 HOST = "127.0.0.1"
 USUAL_PORT = 1883
@@ -87,7 +89,21 @@ class _ImpatientWriter(StreamWriterAdapter):
 
 
 class _MendedBroker(Broker):
-    """Mends two faults of amqtt 0.12."""
+    """Mends two faults of amqtt 0.12, and holds back the acknowledgements of posts."""
+
+    def __init__(self, config: dict[str, Any]) -> None:
+        super().__init__(config)
+        self._acknowledgements = Acknowledgements(self._subscribers)
+
+    def _subscribers(self, topic: str) -> Iterator[Session]:
+        for wanted, subscriptions in self.subscriptions.items():
+            if self._matches(topic, wanted):
+                yield from (session for session, _ in subscriptions)
+
+    async def _initialize_client_session(self, *connection: Any) -> tuple[Any, Session]:
+        handler, session = await super()._initialize_client_session(*connection)
+        self._acknowledgements.follow(session, handler)
+        return handler, session
 
     async def _publish_retained_messages_for_subscription(
         self, subscription: tuple[str, int], session: Session
@@ -107,4 +123,7 @@ class _MendedBroker(Broker):
             return packet
 
         handler.wait_disconnect = wait_until_passed_on
-        await super()._client_message_loop(client_session, handler)
+        try:
+            await super()._client_message_loop(client_session, handler)
+        finally:
+            self._acknowledgements.leave(client_session)

@@ -8,7 +8,7 @@ import msgspec
 import pytest
 
 from localevents.sources.live import mqtt, runner
-from tests.brokers import PATIENCE_S, publish, until
+from tests.brokers import PATIENCE_S, Embedded, publish, until
 from tests.sources.live.servers import line
 
 POSTS = "localevents/posts"
@@ -68,17 +68,37 @@ async def test_a_burst_during_a_slow_commit_does_not_overflow_the_brokers_queue(
     assert len(intake.batches) < 100
 
 
-async def test_what_the_embedded_broker_passed_on_is_stored_on_stopping(broker, intake, monkeypatch):
+async def test_what_a_broker_passed_on_is_stored_on_stopping(broker, intake, monkeypatch):
     arrived, receive = [], mqtt.Inbox._receive
     monkeypatch.setattr(mqtt.Inbox, "_receive", lambda *arguments: arrived.append(receive(*arguments)))
     async with intake.running(own(broker)):
         await intake.until_state("mqtt-posts", "live")
         intake.open.clear()
-        for id in range(3):
-            await publish(broker.port, POSTS, line(id))
+        async with aiomqtt.Client("127.0.0.1", broker.port, timeout=PATIENCE_S) as client:
+            for id in range(3):
+                await client.publish(POSTS, line(id))
         await until(lambda: len(arrived) == 3)
         asyncio.get_running_loop().call_later(0.1, intake.open.set)
     assert intake.texts == ["post 0", "post 1", "post 2"]
+
+
+@pytest.mark.parametrize("qos", [1, 2])
+async def test_the_embedded_broker_acknowledges_only_what_is_stored(intake, qos):
+    await (broker := Embedded()).start()
+    async with aiomqtt.Client("127.0.0.1", broker.port, timeout=PATIENCE_S) as client:
+        async with intake.running(own(broker)):
+            await intake.until_state("mqtt-posts", "live")
+            intake.open.clear()
+            sending = asyncio.create_task(client.publish(POSTS, line(1), qos=qos))
+            await until(lambda: intake.offered)
+            await client.publish("another/topic", "is not held up", qos=1)
+            assert not sending.done()
+            intake.open.set()
+            await sending
+        with pytest.raises(aiomqtt.MqttError):  # the input has stopped, and the broker has not yet
+            await client.publish(POSTS, line(2), qos=qos, timeout=0.3)
+    await broker.stop()
+    assert intake.texts == ["post 1"]
 
 
 async def test_a_wildcard_does_not_read_the_daemons_own_output(mosquitto, intake):
