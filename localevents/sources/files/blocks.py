@@ -14,7 +14,7 @@ VALUE_BLOCK_BYTES = 2 << 20
 
 _BETWEEN_VALUES = b" \t\r\n,"
 _WRAPPER_BYTES = 2_000
-_WRAPPER_ID = re.compile(rb'"id"\s*:\s*(-?[1-9]\d*)')
+_WRAPPER_ID = re.compile(rb'"id"\s*:\s*"?(-?[1-9]\d*)')
 _STEP = np.zeros(256, np.int8)
 _STEP[list(b"[{")], _STEP[list(b"]}")] = 1, -1
 _IS_MARK = bytes(byte in b'[]{}",' for byte in range(256))

@@ -13,6 +13,7 @@ from localevents.columns import POST_SCHEMA
 
 MEMORY_BYTES = 256 << 20
 RUN_ROWS = 1 << 15
+RUN_BYTES = 32 << 20  # sorting a run copies it
 SPILLED_ROWS = 1 << 13
 SPILLED_BYTES = 2 << 20  # a merge holds this much of each file
 BATCH_BYTES = 16 << 20  # of text. The engine needs about six times as much to read it.
@@ -28,7 +29,7 @@ class Sorter(ExitStack):
         self._folder = folder
         self._memory_bytes = memory_bytes
         self._small: list[pa.Table] = []
-        self._small_rows = 0
+        self._small_rows = self._small_bytes = 0
         self._held: list[pa.Table] = []
         self._held_bytes = 0
         self._spilled: list[Iterator[pa.Table]] = []
@@ -38,10 +39,11 @@ class Sorter(ExitStack):
             self.count += len(posts)
             self._small.append(posts)
             self._small_rows += len(posts)
+            self._small_bytes += posts.nbytes
             self._held_bytes += posts.nbytes
         if self._held_bytes > self._memory_bytes:
             self._spill()
-        elif self._small_rows >= RUN_ROWS:
+        elif self._small_rows >= RUN_ROWS or self._small_bytes >= RUN_BYTES:
             self._close_run()
 
     def in_order(self) -> Iterator[pa.Table]:
@@ -51,7 +53,7 @@ class Sorter(ExitStack):
     def _close_run(self) -> None:
         if self._small:
             self._held.append(_by_time(pa.concat_tables(self._small)))
-            self._small, self._small_rows = [], 0
+            self._small, self._small_rows, self._small_bytes = [], 0, 0
 
     def _take_held(self) -> list[Iterator[pa.Table]]:
         self._close_run()

@@ -4,6 +4,7 @@ from collections import Counter
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from localevents.records import Event
 from localevents.store.queries import EVERYTHING, POST_COLUMNS, Condition, Filter, decode_events
@@ -119,7 +120,7 @@ def _ranked_posts(
         if score := expansion.relevance(post["text"], is_hit[row], post["happening"] or 0, weights):
             firsts.setdefault(expansion.wording(post["text"]), (score, row))
     best = sorted(firsts.values(), reverse=True)[:limit]
-    posts = rows.take(np.array([row for _, row in best], int)).to_pylist()
+    posts = _taken(rows, [row for _, row in best]).to_pylist()
     return [post | {"score": score} for post, (score, _) in zip(posts, best, strict=True)]
 
 
@@ -135,7 +136,12 @@ def _ranked_events(reader: Reader, query: Query, where: Filter, hits: _Hits) -> 
     )
     members = rows["seqs"].combine_chunks()
     bounds = members.offsets.to_numpy()
-    matches = np.diff(np.append(0, np.cumsum(np.isin(members.flatten().to_numpy(), hits.seqs)))[bounds - bounds[0]])
+    matches = np.diff(np.append(0, np.cumsum(np.isin(members.values.to_numpy(), hits.seqs)))[bounds])
     shares, is_named = matches / np.diff(bounds), rows["named"].to_numpy()
     order = np.lexsort((-shares * np.log1p(matches), ~is_named))
-    return decode_events(rows.take(order[(is_named | (shares >= LEAST_EVENT_SHARE))[order]]))
+    return decode_events(_taken(rows, order[(is_named | (shares >= LEAST_EVENT_SHARE))[order]].tolist()))
+
+
+def _taken(rows: pa.Table, which: list[int]) -> pa.Table:
+    """`take` would first import Arrow's compute functions, which is slower than most searches."""
+    return pa.concat_tables([rows.slice(0, 0), *(rows.slice(row, 1) for row in which)])
