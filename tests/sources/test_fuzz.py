@@ -9,8 +9,8 @@ import pytest
 
 from localevents.columns import POST_SCHEMA
 from localevents.records import UserError
+from localevents.sources.files.feeds import parse_feed
 from localevents.sources.files.posts import FilePosts
-from localevents.sources.formats.geojson import parse_features
 from localevents.sources.formats.jsonlines import parse_lines
 from localevents.sources.formats.native import parse_body
 from tests import forms
@@ -88,7 +88,7 @@ def test_damaged_lines_of_a_followed_file(form):
 def test_a_damaged_geojson_feed():
     for content in damaged_copies("geojson"):
         try:
-            parsed = parse_features(content, {})
+            parsed = parse_feed(content)
         except (ValueError, UserError):
             continue
         check(parsed.posts)

@@ -164,7 +164,9 @@ class Reader:
         try:
             return check_items(read_feed(bytes(body), self.hints.encoding), times=self.table.times)
         except ValueError as error:
-            raise NotPosts(str(error)) from None
+            is_page = b"<html" in body[:1000].lower()
+            advice = ", but a web page. If it is an export, make it again with JSON as its format" if is_page else ""
+            raise NotPosts(f"{error}{advice if self.hints.undated is None else ''}") from None
 
     def _read_event_stream(self) -> Iterator[Parsed]:
         self.format = "Mastodon"

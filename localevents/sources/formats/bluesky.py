@@ -1,5 +1,6 @@
 """Bluesky posts: the record that an author writes, and the views of it in a saved feed, search or thread."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta
@@ -179,33 +180,32 @@ def _or_none(value: object, kind: Any) -> Any:
 
 def _time(claimed: object, seen: datetime) -> datetime:
     """The server's time, as clients' clocks are often wrong. An import keeps its old date, and so makes no burst."""
-    with suppress(ValueError, TypeError):
+    with suppress(ValueError, TypeError, OverflowError):
         if isinstance(claimed, str) and (written := datetime.fromisoformat(claimed)) < seen - BACKDATED:
             return written
     return seen
 
 
 class _Author(Struct):
-    did: str
     handle: str | None = None
     labels: list[_Label] | None = None
 
 
 class _View(Struct, rename="camel"):
     uri: str
-    author: _Author
-    indexed_at: Annotated[datetime, Meta(tz=True)]
+    author: _Author = field(default_factory=_Author)
+    indexed_at: Annotated[datetime, Meta(tz=True)] | None = None
     record: Record | None = None
-    value: Record | None = None  # its name in a quote
+    value: Record | None = None  # its name in a quote, and in a listing of an account's records
     labels: list[_Label] | None = None
 
 
 def recognises(view: object) -> bool:
     match view:
-        case {"post": {"uri": _, "record": _}} | {"uri": _, "author": {"did": _}, "record": _}:
-            return True
-        case {"thread": {"post": {"uri": _, "record": _}}}:
-            return True
+        case {"uri": str(uri), "record": _} | {"uri": str(uri), "value": _}:
+            return uri.startswith("at://")
+        case {"post": dict(inner)} | {"thread": {"post": dict(inner)}} | {"data": {"uri": _} as inner}:
+            return "uri" in inner and recognises(inner)
     return False
 
 
@@ -215,20 +215,33 @@ def read(view: object) -> list[Post]:
     waiting: list[Any] = [view]
     while waiting:
         match waiting.pop():
-            case dict(shown) if "author" in shown and ("value" in shown or "record" in shown):
-                if f"/{POSTS}/" in str(shown.get("uri")):
-                    posts.append(_viewed(convert(shown, _View)))
+            case dict(shown) if "uri" in shown and ("value" in shown or "record" in shown):
+                if f"/{POSTS}/" in str(shown["uri"]):
+                    posts.append(_viewed(convert(_in_camel_case(shown) if "indexed_at" in shown else shown, _View)))
                 waiting.append(shown.get("embed"))
             case dict(around):
-                waiting += map(around.get, ("post", "reply", "parent", "root", "thread", "replies", "record"))
+                waiting += map(around.get, ("post", "reply", "parent", "root", "thread", "replies", "record", "data"))
             case list(several):
                 waiting += several
     return [post for post in posts if post and post.text]
 
 
+def _in_camel_case(value: Any, depth: int = 10) -> Any:
+    """The Python SDK saves its own spelling of the keys."""
+    if depth and isinstance(value, dict):
+        keys = ("$link" if key == "link" else re.sub("_(.)", lambda at: at[1].upper(), key) for key in value)
+        return dict(zip(keys, _in_camel_case(list(value.values()), depth), strict=True))
+    return [_in_camel_case(each, depth - 1) for each in value] if depth and isinstance(value, list) else value
+
+
 def _viewed(view: _View) -> Post | None:
+    """Its time is the earlier of the author's and the server's, as in Bluesky's own lists."""
     labels = frozenset(label.val for label in (*(view.labels or ()), *(view.author.labels or ())) if not label.neg)
     record = view.record or view.value or Record()
-    if post := record.post(view.author.did, view.uri.rpartition("/")[2], view.indexed_at, labels):
+    written = _or_none(record.created_at, Annotated[datetime, Meta(tz=True)])
+    if not (written or view.indexed_at):
+        raise ValueError("time is missing")
+    did, _, rkey = view.uri.removeprefix("at://").partition(f"/{POSTS}/")
+    if post := record.post(did, rkey, min(filter(None, (written, view.indexed_at))), labels):
         post.author_name = view.author.handle if view.author.handle != "handle.invalid" else None
     return post

@@ -89,7 +89,9 @@ def _twarc(post: Fields, row: Record) -> Fields:
 def _rtweet(post: Fields, row: Record) -> Fields:
     """It puts an x before each id, so that spreadsheets keep the digits, and R on Windows writes <U+0001F525>."""
     ids = {field: re.sub(r"^x(?=\d+$)", "", value) for field, value in post.items() if isinstance(value, str)}
-    text = re.sub(r"<U\+(0*(?:10|[0-9A-F])?[0-9A-F]{4})>", lambda code: chr(int(code[1], 16)), post["text"])
+    text, escapes = re.subn(r"<U\+(0*(?:10|[0-9A-F])?[0-9A-F]{4})>", lambda code: chr(int(code[1], 16)), post["text"])
+    if escapes:  # an emoji may be in two halves
+        text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     return _x(post | ids | {"text": text}, row)
 
 

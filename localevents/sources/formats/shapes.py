@@ -40,9 +40,9 @@ def geometry_position(geometry: Any) -> Position:
     """The position of any GeoJSON geometry, or of none. Raises ValueError if it is malformed."""
     try:
         corners = list(_corners(geometry))
-        return Position(corners[0][1], corners[0][0]) if len(corners) == 1 else outline_position(corners)
-    except (TypeError, IndexError, OverflowError, RecursionError):
+    except (TypeError, ValueError, IndexError, KeyError, OverflowError, RecursionError):
         raise ValueError("the geometry is malformed") from None
+    return Position(corners[0][1], corners[0][0]) if len(corners) == 1 else outline_position(corners)
 
 
 def numbers_in(cell: Any) -> list[float]:

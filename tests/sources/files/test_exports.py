@@ -5,9 +5,13 @@ import json
 from datetime import UTC, datetime
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from localevents.sources.files import inputs
 from localevents.sources.files.feeds import parse_feed
+from localevents.sources.formats.exports import EXPORTS
+from localevents.sources.formats.jsonlines import parse_lines
 from tests import forms
 
 SECONDS = 1718388000
@@ -99,6 +103,7 @@ def test_a_mastodon_archive_gives_only_public_posts(read):
 
 
 VIEW = {"uri": "at://did:plc:a/app.bsky.feed.post/1", "author": {"did": "did:plc:a"}, "record": {"text": "Smoke"}}
+LATER = "2024-06-14T18:00:03Z"
 VIEW["indexedAt"] = POST["time"]
 
 
@@ -109,6 +114,8 @@ VIEW["indexedAt"] = POST["time"]
         {"posts": [VIEW]},
         [{"feed": [{"post": VIEW}]}],
         {"thread": {"post": VIEW}},
+        {"records": [{"uri": VIEW["uri"], "value": {"text": "Smoke", "createdAt": POST["time"]}}]},
+        {"posts": [{"uri": VIEW["uri"], "record": {"text": "Smoke", "created_at": POST["time"]}, "indexed_at": LATER}]},
     ],
 )
 def test_saved_bluesky_feeds_searches_and_threads(read, saved):
@@ -262,3 +269,24 @@ def test_x_v2_is_read_by_its_new_names_too(read):
     post |= {"referenced_posts": [{"type": "retweeted", "id": "0"}], "edit_history_post_ids": ["1", "2"]}
     posts, _ = read(json.dumps({"data": [post, {"id": "1", "created_at": POST["time"], "text": "Old"}]}))
     assert pick(posts, "text", "repost_of") == [("Whole", "0")]
+
+
+ANYTHING = st.recursive(
+    st.sampled_from([None, True, SECONDS, 1e99, "", "NA", "x1", "Create", "1.5 2.5", "<U+D83D>", "a\nb"]),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(["text", "href"]), inner),
+    max_leaves=3,
+)
+
+
+@given(st.sampled_from(EXPORTS), st.data())
+def test_an_exports_record_with_any_values_costs_only_itself(export, data):
+    record = {}
+    for path in [*"|".join(export.paths.values()).split("|"), *export.marks.replace("|", " ").split()]:
+        *outer, last = path.split(".")
+        inner = record
+        for key in outer:
+            inner[key] = inner[key] if isinstance(inner.get(key), dict) else {}
+            inner = inner[key]
+        inner.setdefault(last, data.draw(ANYTHING))
+    parsed = parse_lines(forms.lines([record]))
+    assert len(parsed.posts) + len(parsed.rejections) <= 1

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from localevents.records import Deletion
-from localevents.sources.formats.geojson import parse_features
+from localevents.sources.files.feeds import parse_feed
 from localevents.sources.formats.jsonlines import parse_lines
 from tests import forms
 
@@ -79,10 +79,10 @@ def test_features_take_their_position_from_any_geometry():
         {"type": "Feature", "geometry": geometry, "properties": {"t": 1427445566000, "title": "M 3"}}
         for geometry in [{"type": "Point", "coordinates": [4, 52, 10]}, square, None, {"coordinates": ["a", "b"]}]
     ]
-    parsed = parse_features(json.dumps({"features": features}).encode(), {"time": "t"})
+    parsed = parse_feed(json.dumps({"features": features}).encode(), columns={"time": "t"})
     expected = [(52, 4, None), (52.1, 4.1, pytest.approx(13_050, rel=0.01)), (None, None, None)]
     assert list(map(position, parsed.posts.to_pylist())) == expected
-    assert [rejection.line for rejection in parsed.rejections] == [4]
+    assert [rejection.reason for rejection in parsed.rejections] == ["the geometry is malformed"]
 
 
 KEYS = "coordinates geo place bounding_box bbox user id id_str text data includes places geometry properties tweet"
