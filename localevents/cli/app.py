@@ -1,7 +1,9 @@
 """The `localevents` program: gathers the commands, and turns expected failures into one-line messages."""
 
+import os
 import pkgutil
 import sys
+from functools import partial
 from importlib import import_module
 from typing import Annotated
 
@@ -12,6 +14,7 @@ from localevents.records import UserError
 from localevents.text.display import printable
 from localevents.version import VERSION
 
+STORE_POSTS = ("run", "replay", "forget", "demo")  # DuckDB makes its log and its spill files as the umask says
 NEED_POSIX = ("run", "ui", "demo")  # for signals, and for reading files that others are writing
 SWITCH_INTERVAL_S = 0.0005  # how long a key, or a thread back from a kernel, can wait for the interpreter
 
@@ -36,6 +39,8 @@ def about(
     """Find local events in social posts. Start with: localevents demo"""
     if sys.platform == "win32" and context.invoked_subcommand in NEED_POSIX:
         raise UserError(f"`{context.invoked_subcommand}` needs Linux or macOS. On Windows, install localevents in WSL.")
+    if context.invoked_subcommand in STORE_POSTS:
+        context.call_on_close(partial(os.umask, os.umask(0o077)))
 
 
 def main() -> None:

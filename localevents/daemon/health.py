@@ -12,12 +12,23 @@ from localevents.config import Config
 from localevents.daemon.intake import Intake
 from localevents.daemon.outbox import Outbox
 from localevents.daemon.reloading import Reloader
+from localevents.own_places.loading import missing_map_warning
 from localevents.records import UserError, from_micros
 from localevents.sinks.sink import SinkState
 from localevents.sources.live.source import SourceState
 from localevents.version import VERSION
 
 LEARNING_S = 86_400  # until it has seen every hour of the day, places are judged on thin history
+AHEAD = "Most posts are dated well ahead of this machine's clock, and are not detected on. Is the clock right?"
+LATE = "Most of the latest posts are days older than the ones before them, and are not detected on."
+
+
+class Posts(Struct):
+    """From all sources, since the start."""
+
+    read: int
+    kept: int
+    discarded: int  # as having nothing to do with the area
 
 
 class Health(Struct, kw_only=True):
@@ -30,6 +41,9 @@ class Health(Struct, kw_only=True):
     clock: datetime | None
     history_s: float
     learning: bool
+    posts: Posts
+    skipped: dict[str, int]  # kept but not detected on, by reason
+    unplaced_names: list[tuple[str, int]]
     posts_per_second: float
     located_share: float | None
     last_seq: int
@@ -57,8 +71,10 @@ class Monitor:
             "mqtt": str(config.mqtt.address()),
         }
         self.configure(config)
+        self.warnings = list(filter(None, [missing_map_warning(intake.pipeline.gazetteer, config.detection.area)]))
 
     def configure(self, config: Config) -> None:
+        self.config = config
         self._fixed["areas"] = list(_areas(config))
 
     async def health(self) -> Health:
@@ -68,7 +84,9 @@ class Monitor:
         http.state, http.detail = "blocked" if intake.blocked else "live", intake.blocked
         parts: list[SourceState | SinkState] = [*self.sources.values(), *self.sinks.values()]
         faults = [f"{part.name} is {part.state}: {part.detail}" for part in parts if not part.healthy]
-        warnings = []
+        now, throughput = time.monotonic(), intake.throughput
+        faults.append(AHEAD * throughput.is_skipping("ahead", now))
+        warnings = [*self.warnings, LATE * throughput.is_skipping("late", now)]
         if self._reloader:
             faults.append(self._reloader.fault)
             warnings.append(self._reloader.warning)
@@ -81,8 +99,11 @@ class Monitor:
             clock=from_micros(pipeline.clock) if pipeline.clock else None,
             history_s=pipeline.engine.history_s,
             learning=pipeline.engine.history_s < LEARNING_S,
-            posts_per_second=round(intake.throughput.rate(time.monotonic()), 2),
-            located_share=intake.throughput.located_share,
+            posts=_posts(list(self.sources.values())),
+            skipped=dict(throughput.skipped),
+            unplaced_names=intake.unplaced_names,
+            posts_per_second=round(throughput.rate(now), 2),
+            located_share=throughput.located_share,
             last_seq=pipeline.last_seq,
             waiting_posts=intake.waiting_posts,
             active_events=active_events,
@@ -101,6 +122,11 @@ class Monitor:
             return len(active), dict.fromkeys(self.sinks, 0) | await self.outbox.backlog()
         except UserError:
             return None, None
+
+
+def _posts(sources: list[SourceState]) -> Posts:
+    kept, discarded = sum(each.accepted for each in sources), sum(each.outside_area for each in sources)
+    return Posts(kept + discarded + sum(each.duplicates + each.rejected for each in sources), kept, discarded)
 
 
 def _areas(config: Config) -> Iterator[dict[str, Any]]:

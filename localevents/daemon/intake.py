@@ -12,7 +12,8 @@ from typing import NamedTuple, TypeVar
 import pyarrow as pa
 
 from localevents.daemon.throughput import Throughput
-from localevents.pipeline.pipeline import Pipeline, Receipt
+from localevents.pipeline.pipeline import Pipeline
+from localevents.pipeline.receipt import Receipt
 from localevents.settings import DetectionSettings
 from localevents.sources.formats.parsed import Parsed
 from localevents.store.batch import read_cursor
@@ -20,6 +21,7 @@ from localevents.store.rules import set_handles
 from localevents.store.writer import WriteFailure
 
 GROUP_POSTS = 8192  # a group stops growing here, so that the first alert in it is not held up
+GROUP_BYTES = 8 << 20  # or here, where the posts are long
 WORTH_OVERLAPPING = 200  # posts; fewer wait for the writer and for company, since most of a commit's cost is fixed
 
 T = TypeVar("T")
@@ -31,6 +33,8 @@ class Counts(NamedTuple):
     accepted: int
     duplicates: int
     outside_area: int
+    expired: int
+    skipped: dict[str, int]  # those of the accepted that were not detected on, by reason
 
 
 class Delivery(NamedTuple):
@@ -48,6 +52,7 @@ class Intake:
         self.pipeline = pipeline
         self.throughput = Throughput()
         self.waiting_posts = 0
+        self.unplaced_names: list[tuple[str, int]] = []  # the engine's, as upkeep last saw them
         self.blocked = ""  # why posts are being refused
         self.revised = asyncio.Event()  # set and replaced after each commit that may have changed an event
         self._engine_thread = ThreadPoolExecutor(1, "engine")
@@ -126,10 +131,10 @@ class Intake:
     async def _commit_waiting(self) -> None:
         """The engine runs at most one group ahead of the writer. What arrives meanwhile makes the next one larger."""
         while self._waiting:
-            group, size = [], 0
-            while self._waiting and size < GROUP_POSTS:
+            group, size, weight = [], 0, 0
+            while self._waiting and size < GROUP_POSTS and weight < GROUP_BYTES:
                 group.append(self._waiting.popleft())
-                size += len(group[-1].parsed.posts)
+                size, weight = size + len(group[-1].parsed.posts), weight + group[-1].parsed.posts["text"].nbytes
             try:
                 commit, offered = await self.with_pipeline(partial(_append, group))
             except Exception as error:
@@ -148,15 +153,17 @@ class Intake:
             self._refuse(group, failure)
             return
         self.report(None)
-        self.throughput.add(time.monotonic(), receipt.accepted, receipt.accepted - receipt.origins.null_count)
-        if receipt.revisions or any(each.parsed.edits or each.parsed.deletions for each in group):
+        self.throughput.add(time.monotonic(), receipt)
+        if receipt.told:
             self.announce()
-        new, start = receipt.new.tobytes(), 0
+        new, lapsed, start, stored = receipt.new.tobytes(), receipt.lapsed.tobytes(), 0, 0
         for delivery, count in zip(group, offered, strict=True):
-            accepted = new.count(1, start, start + count)
-            start += count
+            accepted, expired = new.count(1, start, start + count), lapsed.count(1, start, start + count)
+            skipped = receipt.skipped_among(slice(stored, stored + accepted))
+            start, stored = start + count, stored + accepted
             if not delivery.answer.done():
-                delivery.answer.set_result(Counts(accepted, count - accepted, len(delivery.parsed.posts) - count))
+                outside = len(delivery.parsed.posts) - count
+                delivery.answer.set_result(Counts(accepted, count - accepted - expired, outside, expired, skipped))
 
     def _refuse(self, group: list[Delivery], error: Exception) -> None:
         if not isinstance(error, WriteFailure):
@@ -169,7 +176,7 @@ class Intake:
 
 
 def _append(group: list[Delivery], pipeline: Pipeline) -> tuple[Future[Receipt], list[int]]:
-    tables = [pipeline.engine.sift(each.parsed.posts) if each.only_in_area else each.parsed.posts for each in group]
+    tables = [pipeline.sift(each.parsed.posts) if each.only_in_area else each.parsed.posts for each in group]
     commit = pipeline.append(
         pa.concat_tables(tables),
         [edit for each in group for edit in each.parsed.edits],

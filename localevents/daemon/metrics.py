@@ -35,6 +35,8 @@ class Metrics(NamedTuple):
         outcomes = ("accepted", "duplicates", "rejected", "outside_area")
         counts = (([each.name, outcome], getattr(each, outcome)) for each in sources for outcome in outcomes)
         yield _family("posts_total", "Posts, by what became of them", ["source", "outcome"], counts)
+        skipped = (([reason], count) for reason, count in health.skipped.items())
+        yield _family("skipped_posts_total", "Stored posts that were not detected on", ["reason"], skipped)
         for label, parts, name, meaning, field in (
             ("source", sources, "source_up", "0 if stalled, failed or blocked", "healthy"),
             ("source", sources, "source_reconnects_total", "Times it has connected again", "reconnects"),

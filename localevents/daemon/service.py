@@ -76,10 +76,12 @@ async def running_daemon(
         changes.put_nowait((config, outputs))
         start(_run_outputs(changes, intake.pipeline, monitor))
         parts.push_async_callback(_flush, intake, monitor)
-        start(Upkeep(intake.pipeline, config.retention.days, time.time()).run(intake))
+        start(Upkeep(intake.pipeline, config.retention.days).run(intake))
         start(systemd.feed_watchdog(intake))
         if reloader:
             start(reloader.run(_Reconfigure(config, intake, changes)))
+        for warning in monitor.warnings:
+            logger.warning("%s", warning)
         start(run_sources(config, intake, monitor.sources))
         await _until(lambda: stop.is_set() or _has_tried_broker(monitor), CONNECT_S)
         if stop.is_set():

@@ -1,5 +1,6 @@
 """Posts go in by the gate, through the engine, and into the database. Replay and the daemon both use it."""
 
+import logging
 import math
 import threading
 from collections import deque
@@ -7,31 +8,33 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from msgspec.structs import replace
 
 from localevents.columns import ANNOTATION_SCHEMA, post_times
 from localevents.detect.engine import Engine
-from localevents.detect.window import POSTS
 from localevents.geo.gazetteer import Gazetteer
 from localevents.pipeline import recovery
-from localevents.pipeline.gate import Admitted, Gate
+from localevents.pipeline.gate import FUTURE_US, HOLD_S, Admitted, Gate
 from localevents.pipeline.reader import SharedReader
-from localevents.records import Deletion, Edit, UserError, from_micros
+from localevents.pipeline.receipt import Receipt
+from localevents.pipeline.wallclock import SteadyClock
+from localevents.records import Deletion, Edit, Event, UserError, from_micros
 from localevents.settings import DetectionSettings
 from localevents.store import amendments, journal, retention, rules
 from localevents.store.batch import Batch
 from localevents.store.corrections import Correction, Merger, check_merger, merge_stored, record_correction
-from localevents.store.database import Connection, insert, rewrite, transaction
+from localevents.store.database import FILE_FAULTS, Connection, explained, insert, rewrite, transaction
 from localevents.store.event_rows import TIME, EventRows, Routes
 from localevents.store.presence import Presence
 from localevents.store.reader import Reader
 from localevents.store.remote import DaemonAddress
-from localevents.store.scrubbing import PostName, with_edits
 from localevents.store.snapshots import remove_snapshot, write_snapshot
 from localevents.store.writer import Writer
 
@@ -39,30 +42,11 @@ AWAITING_WRITER = 2  # batches
 SNAPSHOT_AFTER = 300_000  # posts; fewer are soon run through the engine again
 EDITS_REMEMBERED = 10_000
 
-T = TypeVar("T")
+log = logging.getLogger(__name__)
 
 
 class OutOfOrder(UserError):
     """New posts are older than what the database has already seen."""
-
-
-class Receipt(NamedTuple):
-    new: np.ndarray  # for each post offered, whether it was stored
-    origins: pa.ChunkedArray  # of the stored posts' positions
-    revisions: int
-
-    @property
-    def accepted(self) -> int:
-        return len(self.origins)
-
-    @property
-    def duplicates(self) -> int:
-        return len(self.new) - self.accepted
-
-    @property
-    def located(self) -> dict[str, int]:
-        """How many of the stored posts have a position, by its origin."""
-        return {row["values"]: row["counts"] for row in self.origins.drop_null().value_counts().to_pylist()}
 
 
 class Pipeline:
@@ -75,28 +59,32 @@ class Pipeline:
         self, path: Path, settings: DetectionSettings, gazetteer: Gazetteer, *, routes: Routes | None = None
     ) -> None:
         """Revisions are queued for sinks only if `routes` is given."""
-        self.path, self._settings, self._gazetteer, self._routes = path, settings, gazetteer, routes
+        self.path, self._settings, self.gazetteer, self._routes = path, settings, gazetteer, routes
         self.turn = threading.Lock()  # where other threads use `reader`, hold it around every other call
         self.on_action: Callable[[], object] = lambda: None  # called, on any thread, once someone has changed an event
+        self.wall_clock = SteadyClock(HOLD_S)
+        self._discarded = 0
         self.writer = Writer(path)
         try:
             DaemonAddress.withdraw(path)  # left by a daemon that was killed
-            self._recover()
+            with explained(path):
+                self._recover()
         except BaseException:
             self.writer.close()
             raise
 
-    def _recover(self) -> None:
+    def _recover(self, horizon: int = recovery.NEVER) -> None:
         connection = self.writer.settled()
         with transaction(connection):
             rules.set_configured(connection, self._settings)
             if not recovery.read_last_seq(connection):
                 rules.mark_applied(connection, rules.with_rules(connection, self._settings))
         self.settings = rules.last_applied(connection, self._settings)
-        engine = Engine(self.settings, self._gazetteer)
-        last_seq, self.unsaved = recovery.recover(connection, self.path, engine, self.settings)
+        engine = Engine(self.settings, self.gazetteer)
+        last_seq, self.unsaved = recovery.recover(connection, self.path, engine, self.settings, horizon)
         self.engine = engine
-        self._gate = Gate(self.writer.settled, last_seq)
+        self._gate = Gate(self.writer.settled, last_seq, self.wall_clock)
+        self._next_lapse = amendments.next_lapse(connection)
         self._event_rows = EventRows(connection, self._routes)
         self._presence: Presence | None = None
         self._tick: tuple[int, int] | None = None
@@ -105,7 +93,7 @@ class Pipeline:
         edited = connection.execute(
             f"SELECT id, time, text FROM posts WHERE edited_at IS NOT NULL ORDER BY seq DESC LIMIT {EDITS_REMEMBERED}"
         ).fetchall()
-        self._edits: dict[PostName, str] = {(id, time): text for id, time, text in reversed(edited)}
+        self._edits: dict[tuple[str, datetime], str] = {(id, time): text for id, time, text in reversed(edited)}
         self._retune()
         if self._routes:
             self.writer.submit(self._event_rows.enqueue_unsent).result()
@@ -154,6 +142,12 @@ class Pipeline:
     def reroute(self, routes: Routes) -> None:
         self._routes = self._event_rows.routes = routes
 
+    def sift(self, posts: pa.Table) -> pa.Table:
+        """The posts that could matter to the user's area. The others are only counted."""
+        kept = self.engine.sift(posts)
+        self._discarded += len(posts) - len(kept)
+        return kept
+
     def append(
         self,
         posts: pa.Table,
@@ -169,6 +163,7 @@ class Pipeline:
         """
         self.writer.check()
         self.writer.check_room()
+        self._rewind_for(posts)
         if in_order:
             self._refuse_older(posts)
         with self._advancing():
@@ -178,7 +173,23 @@ class Pipeline:
             if edits or deletions:
                 self._amend(batch, edits, deletions)
             assert batch.posts is not None
-            return self._commit(batch, Receipt(admitted.new, batch.posts["origin"], len(batch.revisions)))
+            rows = batch.posts
+            skipped = rows["skipped"] if "skipped" in rows.column_names else pc.if_else(rows["detect"], None, "ahead")
+            receipt = partial(Receipt, admitted.new, admitted.lapsed, rows["origin"], skipped)
+            return self._commit(batch, receipt)
+
+    def _rewind_for(self, posts: pa.Table) -> None:
+        """A wrong clock may have carried the stream's into the future. Posts that agree with the machine's show it."""
+        now = int(self.wall_clock.now() * 1e6)
+        if self.clock > now + 2 * FUTURE_US and (abs(post_times(posts) - now) <= FUTURE_US).any():
+            log.warning("The stream's clock was wrongly at %s, and is set back", f"{from_micros(self.clock):%F %R} UTC")
+
+            def undo_ticks(connection: Connection) -> None:
+                connection.execute("DELETE FROM ticks WHERE epoch_us(time) > ?", [now])
+
+            with self._advancing():
+                self._commit(Batch(by_hand=undo_ticks)).result()
+                self._recover(now + FUTURE_US)
 
     def _refuse_older(self, posts: pa.Table) -> None:
         older = post_times(posts) < self.clock
@@ -194,6 +205,8 @@ class Pipeline:
         step = self.engine.feed(posts) if size else None
         if self._presence:
             self._presence.add(posts)
+        if posts["expires_at"].null_count < size:
+            self._next_lapse = min(self._next_lapse, pc.min(posts["expires_at"].cast(pa.int64())).as_py() / 1e6)
         rows = _side_by_side(
             posts.drop_columns("detect"), step.annotations if step else ANNOTATION_SCHEMA.empty_table()
         )
@@ -206,42 +219,47 @@ class Pipeline:
         if not self._presence or self._presence.worn_out:
             self._presence = Presence(self.writer.settled())
             self._presence.add(batch.posts)
-        edits, deletions = self._presence.possible(edits), self._presence.possible(deletions)
-        if edits and (edited := amendments.find_edited(self.writer.settled(), edits, batch.posts)):
+        presence, arriving = self._presence, batch.posts
+        if edits and (edited := amendments.find_edited(self.writer.settled, presence, edits, arriving)):
             batch.edited = _side_by_side(edited, self.engine.place(edited))
             self._edits |= {(post["id"], post["time"]): post["text"] for post in edited.to_pylist()}
             self._edits = dict(list(self._edits.items())[-EDITS_REMEMBERED:])
-        if deletions and (erased := amendments.find_deleted(self.writer.settled(), deletions, batch.posts)):
+        if deletions and (erased := amendments.find_deleted(self.writer.settled, presence, deletions, arriving)):
             batch.erased = erased
             batch.revisions = [*batch.revisions, *self.engine.forget(erased["seq"].to_pylist())]
 
-    def tick(self, micros: int) -> Future[None] | None:
+    def tick(self, micros: int) -> Future[bool] | None:
         """Lets time pass. A tick that changes no event is logged with the next commit: silence writes nothing."""
         with self._advancing():
             revisions = self.engine.tick(micros)
             self._tick = (self.last_seq, micros)
-            return self._commit(Batch(revisions=revisions), None) if revisions else None
+            return self._commit(Batch(revisions=revisions)) if revisions else None
 
-    def expire(self, days: float) -> bool:
-        """Deletes what is older than the retention period, and says whether there was any."""
-        cutoff = retention.Cutoff.before(from_micros(self.clock), datetime.now(UTC), days)
-        connection = self.writer.settled()
-        if expired := retention.any_expired(connection, cutoff):
+    def expire(self, days: float, now_s: float | None = None) -> int:
+        """Deletes the posts that are older than the retention period, and says how many there were."""
+        now = datetime.fromtimestamp(now_s or self.wall_clock.now(), UTC)
+        cutoff, connection = retention.Cutoff.before(from_micros(self.clock), now, days), self.writer.settled()
+        if expired := retention.count_expired(connection, cutoff):
             with self._advancing():
-                revisions = self.engine.forget(retention.expired_in_engine(connection, cutoff, POSTS))
-                self._commit(Batch(revisions=revisions, expired=cutoff), None).result()
+                revisions = self.engine.forget(retention.expired_in_engine(connection, cutoff))
+                self._commit(Batch(revisions=revisions, expired=cutoff)).result()
                 connection.execute("CHECKPOINT")  # only this frees the deleted rows' room
         return expired
 
+    def erase_lapsed(self) -> bool:
+        """Erases the posts whose authors wanted them gone by now, and says whether there were any."""
+        if (now_s := self.wall_clock.now()) < self._next_lapse:
+            return False
+        self._erase(lapsed := amendments.find_lapsed(self.writer.settled(), datetime.fromtimestamp(now_s, UTC)))
+        self._next_lapse = amendments.next_lapse(self.writer.settled())
+        return bool(lapsed)
+
     def forget(self, author: str, source: str | None = None) -> int:
         """Erases an author's posts, what the engine learned from them, and their traces in the file."""
-        erased = amendments.find_authored(self.writer.settled(), author, source)
-        if erased:
-            with self._advancing():
-                revisions = self.engine.forget(erased["seq"].to_pylist())
-                self._commit(Batch(revisions=revisions, erased=erased), None).result()
-        else:
-            self.save()
+        with explained(self.path):
+            self._erase(erased := amendments.find_authored(self.writer.settled(), author, source))
+        self._flush()
+        remove_snapshot(self.path)  # it may know the author from posts that are gone already
         self.writer.close()
         try:
             rewrite(self.path)
@@ -249,9 +267,24 @@ class Pipeline:
             self.reopen()
         return len(erased)
 
+    def _erase(self, posts: pa.Table) -> None:
+        if posts:
+            with self._advancing():
+                revisions = self.engine.forget(posts["seq"].to_pylist())
+                self._commit(Batch(revisions=revisions, erased=posts)).result()
+
+    def wipe(self) -> None:
+        """Rewrites the file without the bytes of what was deleted from it."""
+        self.writer.settled()
+        self.writer.close()
+        try:
+            rewrite(self.path)
+        finally:
+            self.writer.open()
+
     def correct(self, event_id: str, correction: Correction) -> None:
         if correction.circle and correction.place is None:
-            correction = replace(correction, place=self._gazetteer.describe(*correction.circle))
+            correction = replace(correction, place=self.gazetteer.describe(*correction.circle))
         now = from_micros(self.clock)
 
         def store(connection: Connection) -> None:
@@ -268,7 +301,7 @@ class Pipeline:
                 self._event_rows.store_by_hand(connection, revisions)
                 journal.record(connection, event_id, merger.name, {"merged": merger.into})
 
-            self._commit(Batch(by_hand=store), None).result()
+            self._commit(Batch(by_hand=store)).result()
             recovery.adopt_events(self.writer.settled(), self.engine)
 
     def reconfigure(self, settings: DetectionSettings) -> None:
@@ -292,37 +325,49 @@ class Pipeline:
                 rules.mark_applied(connection, settings)
                 recovery.record_run(connection, self.engine.digest, settings, self.last_seq)
 
-            self._commit(Batch(by_hand=store), None).result()
+            self._commit(Batch(by_hand=store)).result()
 
     def save(self, worth: float | None = None) -> None:
         """Commits all that is pending, with a snapshot if a restart would be inexact or rerun `worth` posts."""
-        if self._tick:
-            self._commit(Batch(), None)
-        self.save_seeds()
-        connection = self.writer.settled()
+        connection = self._flush()
         if self.unsaved >= (worth or SNAPSHOT_AFTER):
             write_snapshot(self.path, recovery.stamp(connection, self.engine), self.last_seq, self.engine.snapshot())
             self.unsaved = 0
 
-    def save_seeds(self) -> None:
-        """Stores the Voronoi seeds, for maps, if they have moved."""
-        seeds = pa.table([pa.array(axis, pa.float64()) for axis in self.engine.voronoi_seeds()], ["lat", "lon"])
+    def _flush(self) -> Connection:
+        if self._tick:
+            self._commit(Batch())
+        self.save_figures()
+        return self.writer.settled()
 
-        def store(connection: Connection) -> None:
+    def save_figures(self) -> None:
+        """Stores what only maps and reports need: the Voronoi seeds, and the count of posts that were sifted out."""
+        seeds = pa.table([pa.array(axis, pa.float64()) for axis in self.engine.voronoi_seeds()], ["lat", "lon"])
+        discarded, self._discarded = self._discarded, 0
+
+        def store_seeds(connection: Connection) -> None:
             connection.execute("DELETE FROM voronoi_seeds")
             insert(connection, "voronoi_seeds", seeds)
 
         if seeds != self._seeds:
             self._seeds = seeds
-            self.writer.submit(store)
+            self.writer.submit(store_seeds)
+        if discarded:
+            self.writer.submit(
+                lambda connection: connection.execute("INSERT INTO discards SELECT now(), ?", [discarded])
+            )
 
     def reopen(self) -> None:
         """Goes back to the last commit."""
         self.writer.check_room()
         self.writer.close()
         self.writer.open()
-        with self._advancing():
+        with explained(self.path), self._advancing():
             self._recover()
+
+    def _with_edits(self, event: Event) -> Event:
+        examples = [replace(post, text=self._edits.get((post.id, post.time), post.text)) for post in event.examples]
+        return replace(event, examples=tuple(post for post in examples if post.text))
 
     @contextmanager
     def _advancing(self) -> Iterator[None]:
@@ -330,13 +375,16 @@ class Pipeline:
         try:
             yield
         except BaseException as error:
-            self.writer.fail(error)
+            failure = self.writer.fail(error)
+            if isinstance(error, FILE_FAULTS):
+                raise failure from error
             raise
 
-    def _commit(self, batch: Batch, result: T) -> Future[T]:
+    def _commit(self, batch: Batch, result: Callable[[bool], Any] = bool) -> Future[Any]:
+        """`result` is told whether there is anything new for sinks and streams."""
         batch.tick, self._tick = self._tick, None
         if self._edits:  # the engine goes on quoting a post as it first read
-            batch.revisions = [replace(each, event=with_edits(each.event, self._edits)) for each in batch.revisions]
+            batch.revisions = [replace(each, event=self._with_edits(each.event)) for each in batch.revisions]
         if batch.amends:
             remove_snapshot(self.path)
             self.unsaved = math.inf
@@ -345,9 +393,10 @@ class Pipeline:
         while len(self._commits) >= AWAITING_WRITER:
             self._commits.popleft().result()
 
-        def store(connection: Connection) -> T:
+        def store(connection: Connection) -> Any:
+            before = self._event_rows.last_row
             batch.store(connection, self._event_rows)
-            return result
+            return result(bool(batch.revisions) or batch.amends or self._event_rows.last_row > before)
 
         commit = self.writer.submit(store)
         self._commits.append(commit)

@@ -6,6 +6,7 @@ recent log warms the statistics, and the engine takes over the stored events. Ei
 
 import logging
 import math
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +16,8 @@ import pyarrow as pa
 
 from localevents.columns import POST_SCHEMA
 from localevents.detect.engine import Engine
-from localevents.records import Event, from_micros
+from localevents.detect.tracking.tracker import LONGEST_REMEMBERED_S
+from localevents.records import Event
 from localevents.store.database import Connection, transaction
 from localevents.store.schema import break_lineage, read_meta
 from localevents.store.snapshots import Stamp, read_snapshot
@@ -24,7 +26,8 @@ from localevents.version import VERSION
 WARMING_POSTS = 500_000
 MOST_TO_RERUN = 5_000_000  # beyond this, exactness is not worth the wait
 POSTS_A_TICK = 100  # what a tick costs to rerun, since it splits a batch
-READ_AT_ONCE = 1 << 16
+READ_BYTES, ROW_BYTES = 16 << 20, 200  # to read at once, and what a post takes besides its text
+NEVER = 1 << 62
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +48,8 @@ def read_last_seq(connection: Connection) -> int:
     ).fetchall()[0][0]
 
 
-def recover(connection: Connection, path: Path, engine: Engine, settings: object) -> Recovered:
+def recover(connection: Connection, path: Path, engine: Engine, settings: object, horizon: int = NEVER) -> Recovered:
+    """Posts and revisions dated after `horizon` do not move the clock."""
     last_seq = read_last_seq(connection)
     with transaction(connection):
         record_run(connection, engine.digest, settings, last_seq)
@@ -57,10 +61,14 @@ def recover(connection: Connection, path: Path, engine: Engine, settings: object
         start = 0
     else:
         log.info("Learning again from the latest stored posts. Stored events stand, and none is sent again")
-        _rerun(connection, engine, max(0, last_seq - WARMING_POSTS), last_seq, with_ticks=False)
+        _rerun(connection, engine, max(0, last_seq - WARMING_POSTS), last_seq, horizon, with_ticks=False)
+        [(revised,)] = connection.execute(
+            "SELECT epoch_us(max(updated_at)) FROM candidates WHERE epoch_us(updated_at) <= ?", [horizon]
+        ).fetchall()
+        engine.tick(revised or 0)
         adopt_events(connection, engine)
         return Recovered(last_seq, math.inf)
-    return Recovered(last_seq, _rerun(connection, engine, start, last_seq, with_ticks=True))
+    return Recovered(last_seq, _rerun(connection, engine, start, last_seq, horizon, with_ticks=True))
 
 
 def record_run(connection: Connection, digest: str, settings: object, last_seq: int) -> None:
@@ -73,7 +81,7 @@ def record_run(connection: Connection, digest: str, settings: object, last_seq: 
             break_lineage(connection)
 
 
-def _rerun(connection: Connection, engine: Engine, after: int, last_seq: int, *, with_ticks: bool) -> int:
+def _rerun(connection: Connection, engine: Engine, after: int, last_seq: int, horizon: int, *, with_ticks: bool) -> int:
     """Feeds the log again, discarding what the engine says. Returns the work done, in posts."""
     if not last_seq:
         return 0
@@ -86,12 +94,12 @@ def _rerun(connection: Connection, engine: Engine, after: int, last_seq: int, *,
     if after in ticks:
         engine.tick(ticks[after])
     tick_seqs = np.array(sorted(ticks), np.int64)
-    columns = ", ".join(["seq", *POST_SCHEMA.names, "detect"])
-    for start in range(after, last_seq, READ_AT_ONCE):
-        sql = f"SELECT {columns} FROM posts WHERE seq > {start} AND seq <= {start + READ_AT_ONCE} ORDER BY seq"
+    columns = ", ".join(["seq", *POST_SCHEMA.names, f"detect AND epoch_us(time) <= {horizon} AS detect"])
+    for start, last in pairwise(_cuts(connection, after, last_seq)):
+        sql = f"SELECT {columns} FROM posts WHERE seq > {start} AND seq <= {last} ORDER BY seq"
         posts: pa.Table = connection.sql(sql).to_arrow_table()
         fed = 0
-        due = tick_seqs[(tick_seqs > start) & (tick_seqs <= start + READ_AT_ONCE)]
+        due = tick_seqs[(tick_seqs > start) & (tick_seqs <= last)]
         ends = np.searchsorted(posts["seq"].to_numpy(), due, "right")
         for seq, end in zip([*due.tolist(), None], [*ends.tolist(), len(posts)], strict=True):
             if end > fed:
@@ -102,16 +110,26 @@ def _rerun(connection: Connection, engine: Engine, after: int, last_seq: int, *,
     return last_seq - after + POSTS_A_TICK * len(ticks)
 
 
+def _cuts(connection: Connection, after: int, last_seq: int) -> list[int]:
+    """The seqs that part the log into pieces small enough to read at once, however long the posts are."""
+    sizes = connection.execute(
+        f"SELECT max(seq), sum(strlen(text) + {ROW_BYTES}) FROM posts WHERE seq > ? GROUP BY seq // 256 ORDER BY 1",
+        [after],
+    ).fetchall()
+    cuts, held = [after], 0
+    for seq, size in sizes[:-1]:
+        if (held := held + size) >= READ_BYTES:
+            cuts, held = [*cuts, seq], 0
+    return [*cuts, last_seq]
+
+
 def adopt_events(connection: Connection, engine: Engine) -> None:
-    """Events that ended lately are included, so that one that flares up again is not alerted twice."""
-    [(revised,)] = connection.execute("SELECT epoch_us(max(updated_at)) FROM candidates").fetchall()
-    if revised:
-        engine.tick(revised)
+    """Events that ended but can still reopen are included, so that one that flares up again is not alerted twice."""
     rows = connection.execute(
         """SELECT any_value(event), coalesce(list(seq ORDER BY seq) FILTER (seq IS NOT NULL), [])
         FROM candidates LEFT JOIN event_posts ON id = event_id
-        WHERE ended_at IS NULL OR (status = 'ended' AND detected_at IS NOT NULL AND ended_at > ? - INTERVAL 6 HOUR)
+        WHERE ended_at IS NULL OR (status = 'ended' AND detected_at IS NOT NULL AND epoch(ended_at) > ?)
         GROUP BY id, started_at ORDER BY started_at, id""",
-        [from_micros(engine.clock)],
+        [engine.clock / 1e6 - LONGEST_REMEMBERED_S],
     ).fetchall()
     engine.adopt([(msgspec.json.decode(event, type=Event), seqs) for event, seqs in rows])

@@ -14,7 +14,8 @@ from localevents.sources.files.posts import FilePosts
 from localevents.sources.formats.checks import NO_POSTS
 
 if TYPE_CHECKING:
-    from localevents.pipeline.pipeline import Pipeline, Receipt
+    from localevents.pipeline.pipeline import Pipeline
+    from localevents.pipeline.receipt import Receipt
 
 
 @dataclass
@@ -24,6 +25,8 @@ class Stored:
     accepted: int = 0
     duplicates: int = 0
     located: Counter[str] = field(default_factory=Counter)  # by origin
+    skipped: Counter[str] = field(default_factory=Counter)  # stored but not detected on, by reason
+    expired: int = 0  # not stored, as their authors wanted them gone by now
     first: datetime | None = None
     last: datetime | None = None
 
@@ -31,6 +34,8 @@ class Stored:
         self.accepted += receipt.accepted
         self.duplicates += receipt.duplicates
         self.located.update(receipt.located)
+        self.skipped.update(receipt.skipped_among(slice(None)))
+        self.expired += int(receipt.lapsed.sum())
 
 
 class _Abandoned(Exception):
@@ -91,6 +96,8 @@ class Replay:
                 waiting.append(pipeline.append(NO_POSTS, edits, deletions))
         for commit in waiting:
             stored.add(commit.result())
+        with pipeline.turn:
+            pipeline.erase_lapsed()
 
     def _read(self, on_progress: Callable[[], None]) -> None:
         def progress() -> None:

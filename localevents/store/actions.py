@@ -4,7 +4,7 @@ from pathlib import Path
 
 from localevents.store import journal
 from localevents.store.corrections import Correction, Merger, merge_stored, record_correction
-from localevents.store.database import open_for_writing, transaction
+from localevents.store.database import explained, open_for_writing, transaction
 from localevents.store.event_rows import EventRows
 from localevents.store.rules import Rule, set_rule
 from localevents.store.schema import break_lineage
@@ -14,7 +14,7 @@ EventAction = Judgement | Correction | Merger
 
 
 def act_in_file(path: Path, event_id: str, action: EventAction) -> None:
-    with open_for_writing(path) as connection, transaction(connection):
+    with explained(path), open_for_writing(path) as connection, transaction(connection):
         match action:
             case Judgement():
                 return record_judgement(connection, event_id, action)
@@ -28,5 +28,5 @@ def act_in_file(path: Path, event_id: str, action: EventAction) -> None:
 
 
 def set_rule_in_file(path: Path, rule: Rule) -> None:
-    with open_for_writing(path) as connection, transaction(connection):
+    with explained(path), open_for_writing(path) as connection, transaction(connection):
         set_rule(connection, rule)

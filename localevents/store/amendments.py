@@ -1,73 +1,99 @@
 """Edits and erasures of stored posts: finding the posts, and changing everything that quotes them."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Iterable, Sequence
+from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 import msgspec
+import numpy as np
 import pyarrow as pa
 
 from localevents.columns import ANNOTATION_SCHEMA, POST_SCHEMA
 from localevents.records import Deletion, Edit, Event
-from localevents.store.database import Connection, insert, open_for_writing, query_with, rewrite, transaction
+from localevents.store.database import Connection, explained, insert, open_for_writing, query_with, rewrite, transaction
 from localevents.store.dedupe import post_keys
+from localevents.store.presence import Field, Presence
 from localevents.store.schema import break_lineage
 from localevents.store.scrubbing import scrub
 from localevents.store.snapshots import remove_snapshot
 
+Settled = Callable[[], Connection]  # waits for the writer, so it is called only if there is something to look for
+
 NAMING = ("seq", "source", "id", "time")
 
-_COLUMNS = ", ".join(["seq", *POST_SCHEMA.names])
+_WHOLE = ["seq", *POST_SCHEMA.names]
+_SAME_SOURCE = "known.source IS NOT DISTINCT FROM given.source"
 
 
-def find_edited(connection: Connection, edits: Sequence[Edit], arriving: pa.Table) -> pa.Table:
+def find_edited(settled: Settled, presence: Presence, edits: Sequence[Edit], arriving: pa.Table) -> pa.Table:
     """The posts, stored or arriving, whose text the edits change, with their new text."""
-    last = {(edit.source, edit.id): edit for edit in edits}
-    return _find(
-        connection,
-        list(last.values()),
-        arriving,
-        """SELECT known.* REPLACE (given.text AS text) FROM known JOIN given
-        ON known.id = given.id AND known.source IS NOT DISTINCT FROM given.source AND known.text != given.text""",
-    )
+    given = _as_table({(edit.source, edit.id): edit for edit in edits}.values())
+    sql = f"""SELECT {", ".join(f"known.{name}" if name != "text" else "given.text" for name in _WHOLE)}
+        FROM known JOIN given ON known.id = given.id AND {_SAME_SOURCE} AND known.text != given.text ORDER BY seq"""
+    return _find(settled, presence.spans(given, "id", "id"), given, arriving, sql)
 
 
-def find_deleted(connection: Connection, deletions: Sequence[Deletion], arriving: pa.Table) -> pa.Table:
-    """The posts, stored or arriving, that the deletions withdraw."""
-    same_source = "known.source IS NOT DISTINCT FROM given.source"
-    return _find(
-        connection,
-        deletions,
-        arriving,
-        _with_reposts(
-            f"""SELECT {", ".join(NAMING)} FROM known SEMI JOIN given
-            ON known.id = given.id AND {same_source} AND (given.author IS NULL OR known.author = given.author)
-            UNION SELECT {", ".join(NAMING)} FROM known SEMI JOIN given
-            ON known.author = given.author AND {same_source} AND given.id IS NULL""",
-            "known",
-        ),
-    )
+def find_deleted(settled: Settled, presence: Presence, deletions: Sequence[Deletion], arriving: pa.Table) -> pa.Table:
+    """The posts, stored or arriving, that the deletions withdraw, and their reposts, which carry the same text."""
+
+    def find(given: pa.Table, column: str, field: Field, also: str = "true") -> pa.Table:
+        sql = f"""SELECT {", ".join(NAMING)} FROM known SEMI JOIN given
+            ON known.{field} = given.{column} AND {_SAME_SOURCE} AND {also}"""
+        return _find(settled, presence.spans(given, column, field), given, arriving, sql).select(NAMING)
+
+    single = _as_table(each for each in deletions if each.id is not None)
+    whole = _as_table(each for each in deletions if each.id is None)
+    theirs = "(given.author IS NULL OR known.author = given.author)"
+    own = pa.concat_tables([find(single, "id", "id", theirs), find(whole, "author", "author")])
+    found = pa.concat_tables([own, find(own, "id", "repost_of")])
+    return found.take(np.unique(found["seq"].to_numpy(), return_index=True)[1])
 
 
 def find_authored(connection: Connection, author: str, source: str | None) -> pa.Table:
-    """An author's posts, whatever the letter case and with or without an @, from one source or from all."""
+    """An author's posts, in any letter case and with or without an @, from one source or from all."""
     own = f"""SELECT {", ".join(NAMING)} FROM posts WHERE lower(ltrim(author, '@')) = lower(ltrim($author, '@'))
         AND ($source::VARCHAR IS NULL OR source = $source)"""
-    return connection.sql(_with_reposts(own, "posts"), params={"author": author, "source": source}).to_arrow_table()
+    return _with_reposts(connection, own, {"author": author, "source": source})
 
 
-def _with_reposts(own: str, posts: str) -> str:
-    """A repost carries the same text."""
-    return f"""FROM (WITH own AS ({own}) FROM own UNION SELECT {", ".join(NAMING)} FROM {posts} AS copy SEMI JOIN own
-        ON copy.repost_of = own.id AND copy.source IS NOT DISTINCT FROM own.source)"""
+def find_lapsed(connection: Connection, now: datetime) -> pa.Table:
+    """The posts whose authors wanted them gone by now."""
+    return _with_reposts(connection, f"SELECT {', '.join(NAMING)} FROM posts WHERE expires_at <= $now", {"now": now})
 
 
-def _find(connection: Connection, changes: Sequence[Edit | Deletion], arriving: pa.Table, sql: str) -> pa.Table:
+def next_lapse(connection: Connection) -> float:
+    """When the next post expires, in seconds since 1970."""
+    [(seconds,)] = connection.execute("SELECT epoch(min(expires_at)) FROM posts").fetchall()
+    return math.inf if seconds is None else seconds
+
+
+def _with_reposts(connection: Connection, own: str, params: dict[str, Any]) -> pa.Table:
+    sql = f"""WITH own AS ({own}) FROM own UNION SELECT {", ".join(NAMING)} FROM posts AS copy SEMI JOIN own
+        ON copy.repost_of = own.id AND copy.source IS NOT DISTINCT FROM own.source"""
+    return connection.sql(sql, params=params).to_arrow_table()
+
+
+def _as_table(changes: Iterable[Edit | Deletion]) -> pa.Table:
     schema = pa.schema(dict.fromkeys(("source", "id", "author", "text"), pa.string()))
-    given = pa.Table.from_pylist(list(map(msgspec.structs.asdict, changes)), schema)
-    connection.register("arriving", arriving)
-    known = f"SELECT {_COLUMNS} FROM posts UNION ALL SELECT {_COLUMNS} FROM arriving"
-    found = query_with(connection, given, f"WITH known AS NOT MATERIALIZED ({known}) {sql}")
-    connection.unregister("arriving")
+    return pa.Table.from_pylist(list(map(msgspec.structs.asdict, changes)), schema)
+
+
+def _find(
+    settled: Settled, spans: Sequence[tuple[int, int]], given: pa.Table, arriving: pa.Table, sql: str
+) -> pa.Table:
+    """`sql` reads `given`, and as `known` the arriving posts and those in the spans."""
+    if not spans:
+        return arriving.select(_WHOLE).slice(0, 0)
+    connection, columns = settled(), ", ".join(_WHOLE)
+    parts = [f"SELECT {columns} FROM posts WHERE seq BETWEEN {first} AND {last}" for first, last in spans]
+    if arriving:
+        connection.register("arriving", arriving)
+        parts.append(f"SELECT {columns} FROM arriving")
+    found = query_with(connection, given, f"WITH known AS NOT MATERIALIZED ({' UNION ALL '.join(parts)}) {sql}")
+    if arriving:
+        connection.unregister("arriving")
     return found
 
 
@@ -104,10 +130,10 @@ def _quoting(connection: Connection, posts: pa.Table) -> list[str]:
 
 def forget_in_file(path: Path, author: str, source: str | None) -> int:
     """Erases an author from a database that no daemon holds, and returns how many posts went."""
-    with open_for_writing(path) as connection, transaction(connection):
-        posts = find_authored(connection, author, source)
-        if len(posts):
-            remove_snapshot(path)
-            erase(connection, posts)
+    with explained(path), open_for_writing(path) as connection:
+        remove_snapshot(path)  # it may know the author from posts that are gone already
+        with transaction(connection):
+            if posts := find_authored(connection, author, source):
+                erase(connection, posts)
     rewrite(path)
     return len(posts)

@@ -10,7 +10,7 @@ from localevents.store.amendments import apply_edits, erase
 from localevents.store.database import Connection, query_with
 from localevents.store.event_rows import EventRows
 from localevents.store.retention import Cutoff, delete_expired
-from localevents.store.schema import break_lineage
+from localevents.store.schema import break_lineage, note_traces
 
 
 class Batch(Struct, kw_only=True):
@@ -21,7 +21,7 @@ class Batch(Struct, kw_only=True):
     erased: pa.Table | None = None
     expired: Cutoff | None = None
     cursors: Mapping[str, str] = {}
-    by_hand: Callable[[Connection], None] | None = None  # stores what a person changed in the engine
+    by_hand: Callable[[Connection], None] | None = None  # stores a change to the engine that no post made
 
     @property
     def amends(self) -> bool:
@@ -44,6 +44,8 @@ class Batch(Struct, kw_only=True):
         if self.by_hand:
             self.by_hand(connection)
             break_lineage(connection)
+        if self.edited or self.erased or self.expired:
+            note_traces(connection)
         for name, value in self.cursors.items():
             save_cursor(connection, name, value)
 

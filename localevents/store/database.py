@@ -1,10 +1,13 @@
 """Opening the DuckDB file: offline, in UTC, unable to reach other files, and only if it is ours."""
 
+import re
 import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
 
 import duckdb
 import pyarrow as pa
@@ -15,6 +18,16 @@ from localevents.store.schema import migrate, pending_migrations
 Connection = duckdb.DuckDBPyConnection
 
 MEMORY_LIMIT = "512MB"  # larger sorts and joins spill to a folder beside the file
+STORAGE_VERSION = "v1.0.0"  # so that a notebook's DuckDB 1.x can open the file
+PRIVATE = 0o600
+OFFLINE: dict[str, Any] = {
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "python_enable_replacements": False,
+    "memory_limit": MEMORY_LIMIT,
+}
+FILE_FAULTS = (duckdb.OperationalError, duckdb.FatalException, duckdb.InternalError, OSError)
+_DAMAGE = re.compile("corrupt|checksum|Could not read (all|enough) bytes|deserialize|replaying WAL", re.IGNORECASE)
 
 
 class Unavailable(UserError):
@@ -30,21 +43,54 @@ def beside(path: Path, suffix: str) -> Path:
     return Path(f"{path.resolve()}.{suffix}")
 
 
+def scratch_folder(path: Path) -> Path:
+    """A private folder on the database's disk, for what lasts only as long as one piece of work."""
+    folder = beside(path, "scratch")
+    folder.mkdir(0o700, exist_ok=True)
+    return folder
+
+
+def _remove_leftovers(path: Path) -> None:
+    """Of a process that was killed. They hold posts, which erasure would miss."""
+    for suffix in ("scratch", "tmp"):
+        shutil.rmtree(beside(path, suffix), ignore_errors=True)
+    for suffix in ("copy", "copy.wal", "snapshot.new"):
+        beside(path, suffix).unlink(missing_ok=True)
+
+
+def explain(path: Path, error: BaseException) -> str:
+    """Why DuckDB or the system failed, and what the user can do."""
+    reason = str(error).partition("\n")[0] or type(error).__name__
+    if "No space left" in reason or "quota exceeded" in reason:
+        return f"The disk that holds {path} is full. What was stored before is safe. Free some space to go on."
+    if _DAMAGE.search(reason):
+        return f"{path} is damaged. Restore it from a backup, or start a new one with --db. DuckDB says: {reason}"
+    return f"Cannot use {path}: {reason}"
+
+
+@contextmanager
+def explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except FILE_FAULTS as error:
+        raise UserError(explain(path, error)) from None
+
+
 def exists(path: Path) -> bool:
     """An empty file, as `mktemp` leaves, is no database yet."""
     return path.exists() and path.stat().st_size > 0
 
 
-def open_for_reading(path: Path) -> Connection:
+def open_for_reading(path: Path, **settings: Any) -> Connection:
     if not exists(path):
         raise UserError(
             f"There is no database at {path}. Make one with `localevents replay FILE` or `localevents run`, "
             "or name another with --db."
         )
-    connection = connect(path, read_only=True)
-    with _closed_on_failure(connection):
+    connection = connect(path, read_only=True, **settings)
+    with explained(path), _closed_on_failure(connection):
         if not pending_migrations(connection, path):
-            return _confine(connection)
+            return confine(connection)
     connection.close()
     return open_for_writing(path)
 
@@ -54,7 +100,8 @@ def open_for_writing(path: Path, *, wait_s: float = 5) -> Connection:
     deadline = time.monotonic() + wait_s
     while True:
         try:
-            return _open_for_writing(path)
+            with explained(path):
+                return _open_for_writing(path)
         except InUse:
             if time.monotonic() > deadline:
                 raise
@@ -72,37 +119,42 @@ def _open_for_writing(path: Path) -> Connection:
                 path.resolve().unlink()
         except OSError as error:
             raise UserError(f"Cannot create {path}: {error.strerror}. Choose another path with --db.") from None
+        connect(path, read_only=False, storage_compatibility_version=STORAGE_VERSION).close()  # the file keeps it
     connection = connect(path, read_only=False)
     with _closed_on_failure(connection):
-        migrate(connection, path)
-        return _confine(connection)
+        _remove_leftovers(path)
+        if pending_migrations(connection, path):  # only then, so that an owner who shares the file later can
+            for file in (path, beside(path, "wal"), beside(path, "snapshot")):
+                with suppress(FileNotFoundError, PermissionError):
+                    file.chmod(PRIVATE)
+            migrate(connection, path)
+        return confine(connection)
 
 
-def connect(path: Path, *, read_only: bool) -> Connection:
+def connect(path: Path, *, read_only: bool, **settings: Any) -> Connection:
     """A connection that is neither checked nor confined."""
-    settings: dict[str, str | bool | int | float | list[str]] = {
-        "autoinstall_known_extensions": False,
-        "autoload_known_extensions": False,
-        "python_enable_replacements": False,
-        "memory_limit": MEMORY_LIMIT,
+    settings = {
+        **OFFLINE,
         "wal_autocheckpoint_entries": 3000,  # small commits are slow to read back after a crash
         "temp_directory": str(beside(path, "tmp")),
+        **settings,
     }
     try:
         # Without the prefix, DuckDB would take a name ending in .csv or .json for a file to import.
         return duckdb.connect(f"duckdb:{path.resolve()}", read_only, settings)
     except duckdb.Error as error:
-        if "Could not set lock" in str(error) or isinstance(error, duckdb.ConnectionException):
+        locked = "Could not set lock" in str(error) or "used by another process" in str(error)  # POSIX, Windows
+        if locked or isinstance(error, duckdb.ConnectionException):
             raise InUse(
                 f"{path} is in use by another process, such as a daemon, a replay or a notebook. "
                 "Stop it or let it finish, or choose another database with --db."
             ) from None
         if "not a valid DuckDB database" in str(error):
             raise UserError(f"{path} is not a database, and was left as it is. Choose another with --db.") from None
-        raise UserError(f"Cannot open {path}: {error}") from None
+        raise UserError(explain(path, error)) from None
 
 
-def _confine(connection: Connection) -> Connection:
+def confine(connection: Connection) -> Connection:
     connection.execute("SET GLOBAL TimeZone = 'UTC'; SET enable_external_access = false")
     connection.execute("SET enable_progress_bar = false")
     return connection
@@ -137,24 +189,26 @@ def transaction(connection: Connection) -> Iterator[None]:
 
 def rewrite(path: Path) -> None:
     """Replaces a closed database by a copy, since DuckDB leaves the bytes of deleted rows in the file."""
-    copy = beside(path, "copy")
     try:
-        with connect(path, read_only=False) as connection:
+        with connect(path, read_only=False) as connection, TemporaryDirectory(dir=scratch_folder(path)) as folder:
+            copy = Path(folder) / "copy"
             connection.execute("CHECKPOINT")
-            copy.unlink(missing_ok=True)
             [(name,)] = connection.execute("SELECT current_database()").fetchall()
             source, target = name.replace('"', '""'), str(copy).replace("'", "''")
-            connection.execute(f"""ATTACH '{target}' AS "{source} copy" (TYPE duckdb)""")
-            connection.execute(f'''COPY FROM DATABASE "{source}" TO "{source} copy"; DETACH "{source} copy"''')
+            connection.execute(f"""ATTACH '{target}' AS "{source} copy" (TYPE duckdb, STORAGE_VERSION '{STORAGE_VERSION}')""")
+            connection.execute(f'''COPY FROM DATABASE "{source}" TO "{source} copy"''')
+            connection.execute(f"""DELETE FROM "{source} copy".meta WHERE key = 'traces_since'""")
+            connection.execute(f'''DETACH "{source} copy"''')
             shutil.copymode(path, copy)
             copy.replace(path.resolve())
     except (duckdb.Error, OSError) as error:
-        for leftover in (copy, beside(copy, "wal")):
-            leftover.unlink(missing_ok=True)
         raise UserError(
-            f"The posts are erased, but {path} could not be rewritten to wipe their traces: {error}. "
-            "It needs free space for a copy. Run this again when there is."
+            f"The posts are erased, but their traces could not be wiped, which takes a copy of the database. "
+            f"{explain(path, error)}"
         ) from None
+    finally:
+        with suppress(OSError):
+            beside(path, "scratch").rmdir()
 
 
 @contextmanager

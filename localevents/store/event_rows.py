@@ -38,7 +38,7 @@ class EventRows:
     def __init__(self, connection: Connection, routes: Routes | None) -> None:
         self.routes = routes
         self._corrected = _corrected_ids(connection)
-        [(self.last_revision, self._last_row)] = connection.execute(
+        [(self.last_revision, self.last_row)] = connection.execute(
             """SELECT greatest((SELECT max(number) FROM revisions), value::BIGINT),
             (SELECT coalesce(max(number), 0) FROM outbox) FROM meta WHERE key = 'last_revision'"""
         ).fetchall()
@@ -97,9 +97,9 @@ class EventRows:
 
     def queue(self, connection: Connection, rows: Sequence[tuple[str, str | None, int | None, bytes]]) -> None:
         if rows:
-            first, self._last_row = self._last_row + 1, self._last_row + len(rows)
+            first, self.last_row = self.last_row + 1, self.last_row + len(rows)
             queued = pa.table(list(zip(*rows, strict=True)), schema=_OUTBOX)
-            queued = queued.append_column("number", pa.arange(first, self._last_row + 1))
+            queued = queued.append_column("number", pa.arange(first, self.last_row + 1))
             query_with(connection, queued, "INSERT INTO outbox BY NAME SELECT *, now() AS queued_at FROM given")
 
 

@@ -190,6 +190,12 @@ def handovers(
     return found
 
 
+def discarded(reader: Reader, since: datetime | None = None, until: datetime | None = None) -> int:
+    """How many posts a daemon read in the period, and did not store since they had nothing to do with its area."""
+    sql, params = _all_of(list(Filter(since=since, until=until)._on_period("time", "time")))
+    return reader.query(f"SELECT coalesce(sum(posts), 0)::BIGINT FROM discards WHERE {sql}", params)[0][0].as_py()
+
+
 def rules(reader: Reader) -> list[StoredRule]:
     rows = reader.query("SELECT kind, value, name, added_at, configured FROM rules ORDER BY kind, lower(value)")
     return [StoredRule(**row) for row in rows.to_pylist()]

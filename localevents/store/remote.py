@@ -16,6 +16,7 @@ from localevents.store.actions import EventAction
 from localevents.store.corrections import Correction, Merger
 from localevents.store.database import Unavailable, beside
 from localevents.store.reader import Reader
+from localevents.store.results import read_result
 from localevents.store.rules import Rule
 from localevents.store.sandbox import Params
 from localevents.store.verdicts import Judgement
@@ -60,22 +61,10 @@ class DaemonReader(Reader):
         self.url = self._parts.geturl()
 
     @contextmanager
-    def stream(self, sql: str, params: Params = ()) -> Iterator[pa.RecordBatchReader]:
-        with self._request("POST", "/sql", {"sql": sql, "params": params}) as response:
-            with self._reaching():
-                result = pa.ipc.open_stream(response)
-            yield pa.RecordBatchReader.from_batches(result.schema, self._batches(result))
-
-    def _batches(self, result: pa.RecordBatchStreamReader) -> Iterator[pa.RecordBatch]:
-        """The daemon ends a result with an empty batch whose metadata says whether the query ran to its end."""
-        while True:
-            with self._reaching():
-                batch, outcome = result.read_next_batch_with_custom_metadata()
-            if outcome and outcome[b"error"]:
-                raise UserError(outcome[b"error"].decode())
-            if outcome:
-                return
-            yield batch
+    def stream(self, sql: str, params: Params = (), *, own: bool = True) -> Iterator[pa.RecordBatchReader]:
+        """`own` is false for a query that a user wrote."""
+        with self._request("POST", "/sql", {"sql": sql, "params": params, "own": own}) as response:
+            yield read_result(response, self._reaching)
 
     def health(self) -> dict[str, Any]:
         return self._call("GET", "/health")

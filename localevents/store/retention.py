@@ -8,7 +8,9 @@ from localevents.store.database import Connection
 from localevents.store.schema import break_lineage
 from localevents.store.scrubbing import scrub
 
-_EXPIRED = "(time < $written OR received_at < $received)"
+# A date between the cutoff and now shows that the post is recent, even if the machine's clock was behind when it came.
+_EXPIRED = "(time < $written OR (received_at < $received AND time NOT BETWEEN $received AND $now))"
+MOST_IN_ENGINE = 1 << 20  # more posts than the engine's window holds
 
 
 class Cutoff(NamedTuple):
@@ -16,23 +18,22 @@ class Cutoff(NamedTuple):
 
     written: datetime
     received: datetime
+    now: datetime
 
     @classmethod
     def before(cls, clock: datetime, now: datetime, days: float) -> "Cutoff":
-        return cls(clock - timedelta(days), now - timedelta(days))
+        return cls(min(clock, now) - timedelta(days), now - timedelta(days), now)
 
 
-def any_expired(connection: Connection, cutoff: Cutoff) -> bool:
-    return bool(connection.execute(f"SELECT 1 FROM posts WHERE {_EXPIRED} LIMIT 1", cutoff._asdict()).fetchall())
+def count_expired(connection: Connection, cutoff: Cutoff) -> int:
+    return connection.execute(f"SELECT count(*) FROM posts WHERE {_EXPIRED}", cutoff._asdict()).fetchall()[0][0]
 
 
-def expired_in_engine(connection: Connection, cutoff: Cutoff, window_posts: int) -> list[int]:
-    """The expired posts whose text the engine may still hold, in its window or in an open event."""
+def expired_in_engine(connection: Connection, cutoff: Cutoff) -> list[int]:
+    """The expired posts whose text the engine may still hold, in its window or in an event."""
     rows = connection.execute(
-        f"""SELECT seq FROM posts WHERE {_EXPIRED} AND origin IS NOT NULL AND (
-            seq >= (SELECT min(seq) FROM (
-                SELECT seq FROM posts WHERE origin IS NOT NULL AND detect ORDER BY seq DESC LIMIT {window_posts}))
-            OR seq IN (SELECT seq FROM event_posts JOIN events ON id = event_id WHERE status = 'active'))""",
+        f"""(SELECT seq FROM posts WHERE {_EXPIRED} ORDER BY origin IS NULL, seq DESC LIMIT {MOST_IN_ENGINE})
+        UNION SELECT seq FROM posts SEMI JOIN event_posts USING (seq) WHERE {_EXPIRED}""",
         cutoff._asdict(),
     )
     return [seq for (seq,) in rows.fetchall()]
@@ -56,7 +57,7 @@ def delete_expired(connection: Connection, cutoff: Cutoff) -> list[Event]:
             f"DELETE FROM {table} WHERE seq IN (SELECT seq FROM posts WHERE {_EXPIRED})", cutoff._asdict()
         )
     connection.execute(f"DELETE FROM posts WHERE {_EXPIRED}", cutoff._asdict())
-    for table in ("ticks", "erased"):
+    for table in ("ticks", "erased", "discards"):
         connection.execute(f"DELETE FROM {table} WHERE time < $written", written)
     connection.execute(
         """DELETE FROM candidates WHERE ended_at IS NOT NULL AND id NOT IN (

@@ -10,10 +10,14 @@ import pyarrow as pa
 
 from localevents.records import UserError
 from localevents.store.database import Connection
+from localevents.text.display import printable
 
 Params = Sequence[Any] | Mapping[str, Any]
+Node = dict[str, Any]
 
 BATCH_ROWS = 16_384
+LONGEST_ERROR = 2000
+TOO_LONG = "The query was stopped: it ran for longer than the daemon could wait."
 
 # The others read files or, like checkpoint() and enable_logging(), change the process though called by a SELECT.
 TABLE_FUNCTIONS = (
@@ -24,8 +28,8 @@ TABLE_FUNCTIONS = (
 
 def select(connection: Connection, sql: str, params: Params) -> pa.RecordBatchReader:
     """The result is read lazily. It and this function raise UserError for a query that fails."""
+    syntax(connection, sql)
     with _as_user_error():
-        _check(connection, sql)
         connection.execute("BEGIN TRANSACTION READ ONLY")
         result = connection.sql(sql, params=params or None).to_arrow_reader(BATCH_ROWS)
 
@@ -36,24 +40,28 @@ def select(connection: Connection, sql: str, params: Params) -> pa.RecordBatchRe
     return pa.RecordBatchReader.from_batches(result.schema, batches())
 
 
-def _check(connection: Connection, sql: str) -> None:
-    if [statement.type for statement in connection.extract_statements(sql)] != [duckdb.StatementType.SELECT]:
-        raise UserError("Queries are read-only: give exactly one SELECT, SHOW, DESCRIBE or SUMMARIZE statement.")
-    [(text,)] = connection.execute("SELECT json_serialize_sql(?, skip_null := true)", [sql]).fetchall()
-    tree = msgspec.json.decode(text)
+def syntax(connection: Connection, sql: str) -> list[Node]:
+    """Every node of the query's syntax tree. Raises UserError if it is not allowed."""
+    with _as_user_error():
+        if [statement.type for statement in connection.extract_statements(sql)] != [duckdb.StatementType.SELECT]:
+            raise UserError("Queries are read-only: give exactly one SELECT, SHOW, DESCRIBE or SUMMARIZE statement.")
+        [(text,)] = connection.execute("SELECT json_serialize_sql(?, skip_null := true)", [sql]).fetchall()
+        tree = msgspec.json.decode(text)
     if tree["error"]:
         raise UserError(f"The query failed: {tree['error_message']}")
-    nodes = [tree]
-    while nodes:
-        node = nodes.pop()
+    nodes, waiting = [], [tree]
+    while waiting:
+        node = waiting.pop()
         if isinstance(node, dict):
             _check_table(node)
-            nodes.extend(node.values())
+            nodes.append(node)
+            waiting.extend(node.values())
         elif isinstance(node, list):
-            nodes.extend(node)
+            waiting.extend(node)
+    return nodes
 
 
-def _check_table(node: dict[str, Any]) -> None:
+def _check_table(node: Node) -> None:
     refusal = "A query reads only this database's tables, so it cannot use {!r}.".format
     if node.get("type") == "TABLE_FUNCTION":
         name = node["function"].get("function_name", "")
@@ -72,5 +80,5 @@ def _as_user_error() -> Iterator[None]:
         yield
     except (duckdb.Error, pa.ArrowException, OSError, OverflowError, RecursionError, UnicodeError) as error:
         if "interrupt" in str(error)[:40].lower():
-            raise UserError("The query was stopped: it ran for longer than the daemon could wait.") from None
-        raise UserError(f"The query failed: {error}") from None
+            raise UserError(TOO_LONG) from None
+        raise UserError(printable(f"The query failed: {str(error)[:LONGEST_ERROR]}")) from None  # it may quote a post

@@ -3,6 +3,7 @@
 No table has a key or an index, since they make appending several times slower. The writer keeps rows unique.
 """
 
+import time
 from pathlib import Path
 from uuid import uuid4
 
@@ -66,6 +67,7 @@ MIGRATIONS = [
         event_id VARCHAR, title VARCHAR, category VARCHAR, latitude DOUBLE, longitude DOUBLE, radius_m DOUBLE,
         place VARCHAR
     );
+    CREATE TABLE discards (time TIMESTAMPTZ, posts BIGINT);
     CREATE TABLE unsent (number BIGINT);
     CREATE TABLE rules (kind VARCHAR, value VARCHAR, name VARCHAR, added_at TIMESTAMPTZ, configured BOOLEAN);
 
@@ -122,3 +124,9 @@ def break_lineage(connection: duckdb.DuckDBPyConnection) -> None:
         greatest((SELECT max(number) FROM revisions), (SELECT value::BIGINT FROM meta WHERE key = 'last_revision'))"""
     ).fetchall()
     write_meta(connection, lineage=uuid4(), last_seq=last_seq, last_revision=last_revision)
+
+
+def note_traces(connection: duckdb.DuckDBPyConnection) -> None:
+    """Records since when the file holds the bytes of text that is gone from the tables. A rewrite clears it."""
+    if "traces_since" not in read_meta(connection):
+        write_meta(connection, traces_since=time.time())

@@ -7,7 +7,7 @@ from zipfile import BadZipFile, ZipFile
 import msgspec
 import numpy as np
 
-from localevents.store.database import beside
+from localevents.store.database import PRIVATE, beside
 
 PAGE = 4096  # most of a young engine's tables are zeros, and pages of zeros are left out
 
@@ -26,6 +26,7 @@ def write_snapshot(database: Path, stamp: Stamp, seq: int, arrays: dict[str, np.
     """Not synced to disk: the archive's checksums show if a power cut has damaged it."""
     partial = beside(database, "snapshot.new")
     try:
+        partial.touch(PRIVATE)
         with ZipFile(partial, "w") as archive:
             shapes = {name: array.shape for name, array in arrays.items()}
             archive.writestr("contents.json", msgspec.json.encode((stamp, seq, shapes)))

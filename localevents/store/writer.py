@@ -1,15 +1,19 @@
 """The open database: one thread writes to it, and any number read."""
 
+import math
 import shutil
 import threading
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
+import duckdb
+
 from localevents.records import UserError
-from localevents.store.database import Connection, Unavailable, open_for_writing, transaction
+from localevents.store.database import Connection, Unavailable, explain, open_for_writing, transaction
 
 RESERVE_BYTES = 64 << 20  # or a tenth of a small disk: room to checkpoint and to record what sinks have sent
 REOPENING_S = 10
@@ -49,11 +53,15 @@ class Writer:
         with self._changed:
             connection, self._connection = self._connection, None
             self.failure = self.failure or WriteFailure(f"{self.path} is closed for the moment.")
-            while not self._changed.wait_for(lambda: not self._cursors, GRACE_S):
-                for cursor in self._cursors:
-                    cursor.interrupt()
+            self._stop_queries(GRACE_S)
         if connection:
             connection.close()
+
+    def _stop_queries(self, grace_s: float, most_s: float = math.inf) -> None:
+        deadline = time.monotonic() + most_s
+        while not self._changed.wait_for(lambda: not self._cursors, grace_s) and time.monotonic() < deadline:
+            for cursor in self._cursors:
+                cursor.interrupt()
 
     def submit(self, write: Callable[[Connection], T]) -> Future[T]:
         """Runs `write` in a transaction, after those submitted before it. A UserError fails only that write."""
@@ -62,19 +70,22 @@ class Writer:
     def _commit(self, write: Callable[[Connection], T]) -> T:
         self.check()
         try:
-            with transaction(self._writing):
-                return write(self._writing)
+            try:
+                with transaction(self._writing):
+                    return write(self._writing)
+            except duckdb.OutOfMemoryException:  # it shares its memory with the queries, and they must give way
+                with self._changed:
+                    self._stop_queries(0.05, most_s=GRACE_S)
+                    with transaction(self._writing):
+                        return write(self._writing)
         except UserError:
             raise
         except Exception as error:
             raise self.fail(error) from error
 
     def fail(self, error: BaseException) -> WriteFailure:
-        full = isinstance(error, Exception) and "No space left" in str(error)
-        reason = str(error).partition("\n")[0] or type(error).__name__
-        self.failure = self.failure or (
-            self._disk_full() if full else WriteFailure(f"Cannot store posts in {self.path}: {reason}")
-        )
+        full = "No space left" in str(error)
+        self.failure = self.failure or (self._disk_full() if full else WriteFailure(explain(self.path, error)))
         return self.failure
 
     def check(self) -> None:

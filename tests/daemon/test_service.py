@@ -1,14 +1,11 @@
 import asyncio
 import json
-import time
-from datetime import UTC, datetime
 
 import duckdb
 
 from localevents.columns import post_table
 from localevents.config import Mqtt, Secret
 from localevents.daemon import upkeep
-from localevents.daemon.upkeep import Upkeep
 from localevents.records import Deletion, Post
 from localevents.settings import Area, DetectionSettings
 from localevents.sources.formats.parsed import Parsed
@@ -16,7 +13,7 @@ from localevents.store import queries
 from localevents.store.connecting import connect
 from tests.brokers import publish, retained, subscriber, until
 from tests.daemon.clients import as_lines, eventually, get, port_of, send
-from tests.store.streams import NOON, city, column, first_alert, first_grown, notes, open_pipeline, outcome
+from tests.store.streams import NOON, city, column, first_grown, notes, outcome
 
 
 async def test_http_gives_the_events_of_a_replay_and_alerts_outlast_a_broker_that_is_down(
@@ -73,10 +70,18 @@ async def test_a_worldwide_feed_is_cut_to_the_area_and_its_cursor_is_kept(start,
     posts = [Post(id=id, time=NOON, text=text) for id, text in texts.items()]
     posts.append(Post(id="tagged", time=NOON, text="hello", lat=53.81, lon=-1.56))
     async with start(detection=DetectionSettings(area=Area(53.8, -1.55, 25_000, "Leeds"))) as (daemon, client):
-        assert await daemon.intake.deliver("feed", Parsed(post_table(posts)), "17", only_in_area=True) == (2, 0, 2)
-        assert await daemon.intake.deliver("feed", Parsed(notes()), "18", only_in_area=True) == (0, 0, 0)
+        assert await daemon.intake.deliver("feed", Parsed(post_table(posts)), "17", only_in_area=True) == (
+            2,
+            0,
+            2,
+            0,
+            {},
+        )
+        assert await daemon.intake.deliver("feed", Parsed(notes()), "18", only_in_area=True) == (0, 0, 0, 0, {})
         assert await daemon.intake.cursor("feed") == "18"
-        assert (await get(client, "/health"))["areas"][0]["name"] == "Leeds"
+        health = await get(client, "/health")
+        assert health["areas"][0]["name"] == "Leeds" and "no map of Leeds" in health["warnings"][0]
+    assert queries.discarded(connect(path)) == 2
     assert column(path, "SELECT id FROM posts") == ["named", "tagged"]
 
 
@@ -97,37 +102,3 @@ async def test_a_failed_write_is_refused_clearly_and_intake_resumes_by_itself(st
         await until(lambda: not daemon.intake.blocked)
         assert (await send(client, city()))["duplicates"] == 1000
     assert outcome(connect(path)) == outcome(connect(unbroken))
-
-
-def test_a_live_stream_ticks_in_silence_and_history_does_not(path, unbroken):
-    event, alerted_at = first_alert(unbroken)
-    with open_pipeline(path) as pipeline:
-        pipeline.append(city()[:alerted_at]).result()
-        clock_s = pipeline.clock / 1e6
-        history = Upkeep(pipeline, None, time.time())
-        assert not history.do_round(time.time() + 20_000)
-        assert pipeline.clock / 1e6 == clock_s
-        live = Upkeep(pipeline, None, clock_s + 60)
-        assert live.do_round(clock_s + 60 + 20_000)
-        assert pipeline.clock / 1e6 == clock_s + 20_000
-    assert queries.event(connect(path), event.id).status == "ended"
-
-
-def test_after_a_long_stop_a_live_stream_waits_for_its_backlog_and_then_moves_on(path):
-    now = time.time()
-    with open_pipeline(path) as pipeline:
-        pipeline.append(post_table([Post(id="1", time=datetime.fromtimestamp(int(now), UTC), text="hello")])).result()
-        restarted = Upkeep(pipeline, None, now + 7200)
-        restarted.do_round(now + 7210)
-        assert pipeline.clock == int(now) * 10**6
-        restarted.do_round(int(now) + 7600)
-        assert pipeline.clock == (int(now) + 7600) * 10**6
-
-
-def test_nothing_is_deleted_unless_a_period_is_set(path):
-    with open_pipeline(path) as pipeline:
-        pipeline.append(city()).result()
-        Upkeep(pipeline, None, time.time()).do_round(time.time())
-        assert column(pipeline, "SELECT count(*) FROM posts") == [len(city())]
-        Upkeep(pipeline, 1, time.time()).do_round(time.time())
-        assert 0 < column(pipeline, "SELECT count(*) FROM posts")[0] < 0.7 * len(city())

@@ -84,7 +84,7 @@ def test_which_posts_a_deletion_takes(path):
 
 
 def test_deletions_of_posts_never_stored_do_not_search_the_database(path, monkeypatch):
-    monkeypatch.delattr(amendments, "find_deleted")
+    monkeypatch.delattr(amendments, "query_with")
     with open_pipeline(path) as pipeline:
         pipeline.append(city()[:500], deletions=[Deletion("bluesky", f"at://{n}") for n in range(500)]).result()
         assert pipeline.is_reproducible

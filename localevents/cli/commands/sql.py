@@ -35,11 +35,20 @@ def sql(
     """
     from localevents.sinks.exports.destination import destination
     from localevents.sinks.exports.tabular import write_parquet
+    from localevents.store.isolation import query_file
+    from localevents.store.reader import FileReader
+    from localevents.store.remote import DaemonReader
 
     writers = {"table": _write_table, "jsonl": _write_json_lines, "csv": _write_csv, "parquet": write_parquet}
     write = writers[choose_format(form, output, tuple(writers))]
     text = sys.stdin.read() if query == "-" else query
-    with open_reader(db, url, config).stream(text) as batches, destination(output) as file:
+    reader = open_reader(db, url, config)
+    if isinstance(reader, FileReader):
+        result = query_file(reader.path, text)
+    else:
+        assert isinstance(reader, DaemonReader)
+        result = reader.stream(text, own=False)
+    with result as batches, destination(output) as file:
         write(batches, file)
 
 

@@ -57,9 +57,9 @@ class Ingest:
         state.rejected += len(parsed.rejections)
         if len(parsed.posts):
             state.last_post_at = datetime.now(UTC)
-        return json_response(
-            {"accepted": counts.accepted, "duplicates": counts.duplicates, "rejected": parsed.rejections}
-        )
+        answer = {"accepted": counts.accepted, "duplicates": counts.duplicates, "rejected": parsed.rejections}
+        unusual = {"skipped": counts.skipped, "expired": counts.expired}
+        return json_response(answer | {name: count for name, count in unusual.items() if count})
 
     def _release(self, size: int) -> None:
         self._requests -= 1
