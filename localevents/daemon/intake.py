@@ -80,6 +80,12 @@ class Intake:
 
         return await asyncio.to_thread(read)
 
+    async def stored_ids(self, source: str, most: int) -> list[str]:
+        """Of the posts whose `source` it is: the members of events first, then the newest."""
+        sql = """SELECT id FROM posts WHERE source = ?
+            ORDER BY seq IN (SELECT seq FROM event_posts) DESC, seq DESC LIMIT ?"""
+        return (await asyncio.to_thread(self.pipeline.reader().query, sql, [source, most]))["id"].to_pylist()
+
     async def with_pipeline(self, work: Callable[[Pipeline], T]) -> T:
         """Runs `work` between two batches."""
 

@@ -195,7 +195,9 @@ def rewrite(path: Path) -> None:
             connection.execute("CHECKPOINT")
             [(name,)] = connection.execute("SELECT current_database()").fetchall()
             source, target = name.replace('"', '""'), str(copy).replace("'", "''")
-            connection.execute(f"""ATTACH '{target}' AS "{source} copy" (TYPE duckdb, STORAGE_VERSION '{STORAGE_VERSION}')""")
+            connection.execute(
+                f"""ATTACH '{target}' AS "{source} copy" (TYPE duckdb, STORAGE_VERSION '{STORAGE_VERSION}')"""
+            )
             connection.execute(f'''COPY FROM DATABASE "{source}" TO "{source} copy"''')
             connection.execute(f"""DELETE FROM "{source} copy".meta WHERE key = 'traces_since'""")
             connection.execute(f'''DETACH "{source} copy"''')
