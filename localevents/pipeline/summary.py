@@ -2,9 +2,8 @@
 
 import shlex
 from collections.abc import Iterator
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
-from localevents.pipeline.gate import FUTURE_US
 from localevents.pipeline.replay import Stored
 from localevents.records import ORIGINS, SEVERITIES, Event
 from localevents.settings import DetectionSettings
@@ -24,6 +23,11 @@ _WHAT_IT_TAKES = (
     "An event takes at least two people who tell of the same thing, or one serious report "
     "from an account listed under trusted_authors in the --config file."
 )
+_SKIPPED = {
+    "ahead": "dated in the future",
+    "late": "too far behind the database's clock",
+    "muted": "by muted authors or with muted words",
+}
 _ORIGINS = {
     "coordinates": "by coordinates",
     "place": "by a tagged place",
@@ -43,6 +47,8 @@ def describe_posts(posts: FilePosts, stored: Stored) -> Iterator[str]:
     yield f"Duplicate  {stored.duplicates:,}"
     if posts.corrections.edited or posts.corrections.deleted:
         yield f"Withdrawn  {posts.corrections.deleted:,} by their authors, and {posts.corrections.edited:,} edited"
+    if stored.expired:
+        yield f"Expired    {stored.expired:,}, which their authors wanted gone by now"
     if passed_over := sum(file.passed_over for file in posts.files):
         yield f"Left out   {_some(passed_over, 'record')}: notices, and posts with no words or not meant for the public"
     yield f"Rejected   {rejected:,}"
@@ -54,8 +60,8 @@ def describe_posts(posts: FilePosts, stored: Stored) -> Iterator[str]:
         located = sum(stored.located[origin] for origin in ORIGINS)
         detail = f" ({', '.join(origins)})" if origins else ""
         yield f"Located    {located:,}{detail}; {stored.accepted - located:,} have no position"
-    if stored.last and stored.last > datetime.now(UTC) + timedelta(microseconds=FUTURE_US):
-        yield "Warning    Posts dated in the future were stored, but not used to find events."
+    for reason, count in sorted((+stored.skipped).items()):
+        yield f"Warning    {_some(count, 'post')} {_SKIPPED[reason]}: stored, but not used to find events"
     yield from _assumptions(posts)
 
 

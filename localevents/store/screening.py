@@ -76,6 +76,7 @@ OWN = PLAIN | frozenset(
         "lag",
         "last",
         "lead",
+        "left",
         "list",
         "list_contains",
         "list_value",

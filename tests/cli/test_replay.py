@@ -134,6 +134,13 @@ def test_a_capture_withdraws_a_post_that_an_earlier_replay_stored(tmp_path, stre
     assert [post["id"] for post in stored(tmp_path)[0]] == [stream[0]["id"], stream[2]["id"]]
 
 
+def test_the_summary_says_what_was_assumed_and_what_was_not_used(tmp_path):
+    post = {"time": 1_400_000_000, "text": "tea", "location": "52.4, 4.9", "expires_at": None}
+    said = replay(tmp_path, forms.lines([post, post | {"time": 4e9}, post | {"id": 1, "expires_at": 1.5e9}])).stderr
+    for phrase in ("--column lonlat=location", "--column author=NAME", "1 post dated in the future", "Expired    1"):
+        assert phrase in said
+
+
 def test_finding_nothing_is_explained(tmp_path):
     year = [
         {"time": 1_400_000_000 + n * 100_000, "author": f"u{n}", "text": f"tea {n}", "lat": 52.4, "lon": 4.9}
