@@ -5,13 +5,25 @@ from typing import TYPE_CHECKING
 
 from localevents.records import Event, Post, Rejection, Revision, UserError
 from localevents.settings import Area
+from localevents.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from localevents.api import Detector, Findings, Update, find_events, read_posts
+    from localevents.api import (
+        Detector,
+        Evaluation,
+        Findings,
+        Update,
+        evaluate,
+        find_events,
+        find_topics,
+        read_posts,
+        search,
+    )
 
 __all__ = [
     "Area",
     "Detector",
+    "Evaluation",
     "Event",
     "Findings",
     "Post",
@@ -19,8 +31,12 @@ __all__ = [
     "Revision",
     "Update",
     "UserError",
+    "__version__",
+    "evaluate",
     "find_events",
+    "find_topics",
     "read_posts",
+    "search",
 ]
 
 

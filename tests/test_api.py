@@ -1,6 +1,9 @@
+import json
 import subprocess
 import sys
+from datetime import timedelta
 
+import msgspec
 import pyarrow as pa
 import pytest
 from typer.testing import CliRunner
@@ -11,6 +14,7 @@ from localevents.simulation.city import simulate
 from localevents.store import queries
 from localevents.store.connecting import connect
 from tests import forms
+from tests.daemon.clients import as_lines
 
 
 @pytest.fixture(scope="module")
@@ -57,6 +61,36 @@ def test_a_frame_is_read_as_a_file_would_be():
         localevents.find_events(frame, columns={"text": "Bericht"})
     found = localevents.find_events(frame, columns={"text": "Bericht"}, day_first=True, timezone="Europe/Paris")
     assert f"{found.posts['time'][0].as_py():%F %R}" == "2024-02-01 09:00"
+
+
+def test_topics_and_search_give_what_the_commands_do(tmp_path, frame):
+    def run(*arguments):
+        output = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False).stdout
+        return [json.loads(line) for line in output.splitlines()]
+
+    file, db = tmp_path / "posts", tmp_path / "db"
+    file.write_bytes(as_lines(frame))
+    topics = localevents.find_topics(frame, round=timedelta(hours=1))
+    assert json.loads(msgspec.json.encode(topics)) == run("topics", file, "--round", "1h", "--format", "jsonl") != []
+    run("replay", file, "--db", db)
+    results = localevents.search(topics[0].keywords[0], db)
+    listed = [row["id"] for row in run("search", topics[0].keywords[0], "--db", db, "--format", "jsonl")]
+    assert [event.id for event in results.events] + [post["id"] for post in results.posts] == listed != []
+
+
+def test_wrong_options_are_named(frame, tmp_path):
+    with pytest.raises(TypeError, match="'sensitivty'"):
+        localevents.Detector(sensitivty=0.5)
+    with pytest.raises(localevents.UserError, match="muted_words"):
+        localevents.Detector(muted_words="drill")
+    with pytest.raises(localevents.UserError, match=r"missing\.npz"):
+        localevents.Detector(classifier=tmp_path / "missing.npz")
+    with pytest.raises(localevents.UserError, match="clustering"):
+        localevents.find_topics(frame, method="best")
+
+
+def test_the_version_is_the_same_everywhere():
+    assert CliRunner().invoke(app, ["--version"]).stdout == f"localevents {localevents.__version__}\n"
 
 
 def test_importing_the_package_does_not_load_the_engine():
