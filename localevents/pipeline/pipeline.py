@@ -86,6 +86,7 @@ class Pipeline:
         self._gate = Gate(self.writer.settled, last_seq, self.wall_clock)
         self._next_lapse = amendments.next_lapse(connection)
         self._event_rows = EventRows(connection, self._routes)
+        self._columns = connection.table("posts").columns
         self._presence: Presence | None = None
         self._tick: tuple[int, int] | None = None
         self._seeds: object = None
@@ -173,9 +174,7 @@ class Pipeline:
             if edits or deletions:
                 self._amend(batch, edits, deletions)
             assert batch.posts is not None
-            rows = batch.posts
-            skipped = rows["skipped"] if "skipped" in rows.column_names else pc.if_else(rows["detect"], None, "ahead")
-            receipt = partial(Receipt, admitted.new, admitted.lapsed, rows["origin"], skipped)
+            receipt = partial(Receipt, admitted.new, admitted.lapsed, batch.posts["origin"], batch.posts["skipped"])
             return self._commit(batch, receipt)
 
     def _rewind_for(self, posts: pa.Table) -> None:
@@ -212,7 +211,9 @@ class Pipeline:
         )
         arrival = {"received_at": pa.array(np.full(size, admitted.at), TIME), "edited_at": pa.nulls(size, TIME)}
         rows = _side_by_side(rows, pa.table({"detect": posts["detect"]} | arrival))
-        return Batch(posts=rows, revisions=step.revisions if step else [])
+        if "skipped" not in rows.column_names:
+            rows = rows.append_column("skipped", pc.if_else(rows["detect"], None, "ahead"))
+        return Batch(posts=rows.select(self._columns), revisions=step.revisions if step else [])
 
     def _amend(self, batch: Batch, edits: Sequence[Edit], deletions: Sequence[Deletion]) -> None:
         assert batch.posts is not None

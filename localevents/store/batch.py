@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from localevents.records import Revision, from_micros
 from localevents.store.amendments import apply_edits, erase
-from localevents.store.database import Connection, query_with
+from localevents.store.database import Connection, insert
 from localevents.store.event_rows import EventRows
 from localevents.store.retention import Cutoff, delete_expired
 from localevents.store.schema import break_lineage, note_traces
@@ -15,7 +15,7 @@ from localevents.store.schema import break_lineage, note_traces
 
 class Batch(Struct, kw_only=True):
     tick: tuple[int, int] | None = None  # the post that it follows, and the time; it precedes the batch's posts
-    posts: pa.Table | None = None
+    posts: pa.Table | None = None  # with the table's columns, in its order
     revisions: Sequence[Revision] = ()
     edited: pa.Table | None = None
     erased: pa.Table | None = None
@@ -32,7 +32,7 @@ class Batch(Struct, kw_only=True):
         if self.tick:
             connection.execute("INSERT INTO ticks VALUES (?, ?)", [self.tick[0], from_micros(self.tick[1])])
         if self.posts:
-            query_with(connection, self.posts, "INSERT INTO posts BY NAME FROM given")
+            insert(connection, "posts", self.posts)
             event_rows.enqueue_posts(connection, self.posts)
         event_rows.store(connection, self.revisions)
         altered = apply_edits(connection, self.edited) if self.edited else []

@@ -14,8 +14,11 @@ import msgspec
 import pyarrow as pa
 
 from localevents.records import UserError
+from localevents.store.database import open_for_reading
 from localevents.store.remote import DaemonAddress
 from localevents.store.results import read_result
+from localevents.store.sandbox import select
+from localevents.store.screening import is_harmless
 
 MOST_BYTES = 1200 << 20  # of memory, for the interpreter, DuckDB's own limit and the values that it builds
 REFUSED = 3  # the exit code when the process has said why
@@ -58,7 +61,9 @@ def query_process(job: Job, spill_in: Path | None = None) -> Iterator[QueryProce
     with (
         TemporaryDirectory(prefix="query-", dir=spill_in) as spill,
         TemporaryFile(dir=spill) as errors,
-        subprocess.Popen(command, stdin=-1, stdout=-1, stderr=errors, env=environment) as process,
+        subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=errors, env=environment
+        ) as process,
     ):
         try:
             assert process.stdin
@@ -74,6 +79,10 @@ def query_process(job: Job, spill_in: Path | None = None) -> Iterator[QueryProce
 
 @contextmanager
 def query_file(path: Path, sql: str) -> Iterator[pa.RecordBatchReader]:
+    with open_for_reading(path) as connection:
+        if is_harmless(connection, sql, own=False):
+            yield select(connection, sql, ())
+            return
     with query_process(Job(str(path), sql)) as process:
 
         @contextmanager

@@ -5,6 +5,7 @@ the columns that the query names from the daemon, as the query goes.
 """
 
 import os
+import shutil
 import sys
 import threading
 from collections import defaultdict
@@ -21,7 +22,7 @@ from localevents.store.database import OFFLINE, Connection, confine, open_for_re
 from localevents.store.isolation import MOST_BYTES, REFUSED, Job
 from localevents.store.remote import DaemonReader
 from localevents.store.results import write_result
-from localevents.store.sandbox import Node, select, syntax
+from localevents.store.sandbox import FEW_ROWS, Node, select, syntax
 
 MOST_THREADS = 4  # each takes memory
 
@@ -106,18 +107,19 @@ def _limit_this_process() -> None:
         os.nice(10)
 
 
-def _end_with_parent() -> None:
+def _end_with_parent(job: Job) -> None:
     os.read(0, 1)
+    shutil.rmtree(job.spill, ignore_errors=True)
     os._exit(1)
 
 
 def main() -> int:
     job = msgspec.msgpack.decode(sys.stdin.buffer.read(int.from_bytes(sys.stdin.buffer.read(8))), type=Job)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    threading.Thread(target=_end_with_parent, args=[job], daemon=True).start()
     _limit_this_process()
     try:
         connection = _open(job)
-        for chunk in write_result(select(connection, job.sql, job.params), job.as_arrow):
+        for chunk in write_result(select(connection, job.sql, job.params, FEW_ROWS), job.as_arrow):
             sys.stdout.buffer.write(chunk)
             sys.stdout.buffer.flush()
     except UserError as error:

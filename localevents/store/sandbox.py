@@ -16,6 +16,7 @@ Params = Sequence[Any] | Mapping[str, Any]
 Node = dict[str, Any]
 
 BATCH_ROWS = 16_384
+FEW_ROWS = 2048  # where memory matters more than speed, since posts may be long
 LONGEST_ERROR = 2000
 TOO_LONG = "The query was stopped: it ran for longer than the daemon could wait."
 
@@ -26,12 +27,12 @@ TABLE_FUNCTIONS = (
 )  # fmt: skip
 
 
-def select(connection: Connection, sql: str, params: Params) -> pa.RecordBatchReader:
+def select(connection: Connection, sql: str, params: Params, rows: int = BATCH_ROWS) -> pa.RecordBatchReader:
     """The result is read lazily. It and this function raise UserError for a query that fails."""
     syntax(connection, sql)
     with _as_user_error():
         connection.execute("BEGIN TRANSACTION READ ONLY")
-        result = connection.sql(sql, params=params or None).to_arrow_reader(BATCH_ROWS)
+        result = connection.sql(sql, params=params or None).to_arrow_reader(rows)
 
     def batches() -> Iterator[pa.RecordBatch]:
         with _as_user_error():

@@ -94,7 +94,7 @@ async def test_a_failed_write_is_refused_clearly_and_intake_resumes_by_itself(st
     async with start() as (daemon, client):
         await send(client, city()[:1000])
         with monkeypatch.context() as patched:
-            patched.setattr("localevents.store.batch.query_with", fail)
+            patched.setattr("localevents.store.batch.insert", fail)
             patched.setattr(daemon.intake.pipeline, "reopen", lambda: None)
             refused = await client.post("/posts", data=as_lines(city()[1000:]))
             assert refused.status == 503 and "is full" in (await refused.json())["error"]

@@ -17,6 +17,7 @@ class BodyParser:
     def __init__(self) -> None:
         self._thread = ThreadPoolExecutor(1, "parser")
         self._singles: list[tuple[bytes, asyncio.Future[Parsed]]] = []
+        self._in_company = False  # a lone sender waits for nobody
 
     async def parse(self, body: bytes) -> Parsed:
         if body.startswith(b"\x1f\x8b"):
@@ -28,13 +29,14 @@ class BodyParser:
         if not (line.startswith(b"{") and line.endswith(b"}")) or b"\n" in line or b"\r" in line:
             return parse_body(body)
         if not self._singles:
-            loop.call_later(GATHER_S, self._parse_singles)
+            loop.call_later(GATHER_S if self._in_company else 0, self._parse_singles)
         self._singles.append((line, answer := loop.create_future()))
         return await answer
 
     def _parse_singles(self) -> None:
         """Checking works on columns, so posts that arrive together cost little more than one."""
         singles, self._singles = self._singles, []
+        self._in_company = len(singles) > 1
         parsed, row = parse_body(b"\n".join(line for line, _ in singles)), 0
         reasons = {rejection.line: rejection.reason for rejection in parsed.rejections}
         for number, (_, answer) in enumerate(singles, 1):

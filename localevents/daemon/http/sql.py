@@ -19,7 +19,7 @@ from localevents.store.database import Unavailable, scratch_folder
 from localevents.store.isolation import Job, query_process
 from localevents.store.remote import ARROW, DaemonAddress
 from localevents.store.results import error_line, write_result
-from localevents.store.sandbox import TOO_LONG, select
+from localevents.store.sandbox import FEW_ROWS, TOO_LONG, select
 from localevents.store.screening import LONGEST, is_harmless
 from localevents.store.writer import Writer
 
@@ -121,7 +121,7 @@ class _Result:
     def _run_here(self) -> Generator[bytes]:
         with self._writer.cursor() as cursor:
             self._stop = cursor.interrupt
-            yield from write_result(select(cursor, self._query.sql, self._query.params), self._as_arrow)
+            yield from write_result(select(cursor, self._query.sql, self._query.params, FEW_ROWS), self._as_arrow)
 
     def _run_apart(self) -> Generator[bytes]:
         path, last = self._writer.path, b""
