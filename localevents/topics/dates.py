@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date, datetime, timedelta
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -18,10 +18,14 @@ from localevents.sources.formats.months import MONTHS, WEEKDAYS, date_words
 
 LANGUAGES = ("en", "de", "es", "fr", "pt", "nl", "it", "ru", "zh")
 FURTHEST = timedelta(days=270)  # beyond this, a date without a year is more likely the one just gone
-NEAREST_BY_NAME = timedelta(days=63)  # "Saturday the 16th" is within two months, and so is "in 30 days"
+FURTHEST_BY_NAME = timedelta(days=16)  # "Sunday next week", with room for time zones
+WEEKS_BY_NUMBER = 9  # "Saturday the 16th" is within two months
 SMALL_HOURS = 4  # until then, "tomorrow" may mean when the author wakes
 
-_NEXT = r"next|coming|nächste[nrm]?|kommende[nrm]?|pr[óo]xim[oa]|que viene|que vem|prochain|volgende|prossim[oa]|следующ\w+"
+_NEXT = (
+    r"next|coming|nächste[nrm]?|kommende[nrm]?|pr[óo]xim[oa]|que viene|que vem|prochain|volgende|prossim[oa]"
+    r"|следующ\w+"
+)
 _NEXT_WEEK = (
     r"next week|nächste[nr]? woche|semana que v\w+|pr[óo]xima semana|semaine prochaine|volgende week"
     r"|settimana prossima|prossima settimana|следующей неделе"
@@ -38,7 +42,10 @@ _MORE_RELATIVE = {
     1: "tmrw|tmr|tomoz|明晚|明早",
     2: "pasado mañana|depois de amanhã|dopodomani",
 }
-_LEAD_IN = r"(?:\b(?:on|this|the|am|diesen|dem|den|el|este|le|ce|n[oa]|nest[ea]|em|dia|op|aanstaande|il|quest[oa]|во?|эт\w+) )*"
+_LEAD_IN = (
+    r"(?:\b(?:on|this|the|for|am|diesen|dem|den|el|este|le|ce|n[oa]|nest[ea]|em|dia|para|op|aanstaande|il|quest[oa]"
+    r"|во?|на|эт\w+) ){0,3}"
+)
 _ORDINAL = r"(?:st|nd|rd|th|er|º|°|-?го|\.)?"
 _NOT_A_CLOCK = r"(?![:.,]?\d| ?(?:h\b|h\d|u\b|uhr|uur|[ap]\.?m\b|%))"
 _CLOCK = re.compile(
@@ -54,7 +61,7 @@ class Named(NamedTuple):
 
     sure: list[date]
     possible: list[date]
-    rest: str  # the text without its dates, links and handles
+    rest: str  # the text without its links and handles, and with a line break for each date
 
 
 class _Names(NamedTuple):
@@ -66,26 +73,28 @@ class _Names(NamedTuple):
 
 def named_days(text: str, written: datetime) -> Named:
     """`written` is on the author's clock. A date outranks a weekday, as in "Saturday 16 May"."""
-    today, text = written.date(), _LINK.sub(" ", text)
+    # Matching is quicker in lower case, and İ is the one letter that grows longer in it.
+    today, text = written.date(), _LINK.sub(" ", text).replace("İ", "I")
+    lower, rest, done = text.lower(), [], 0
     dated: list[list[date | None]] = []
     loose: list[list[date | None]] = []
-
-    def take(found: re.Match[str]) -> str:
+    for found in _phrase().finditer(lower):
+        rest.append(text[done : found.start()])
+        done = found.end()
         parts = {name.rstrip("_"): _folded(value) for name, value in found.groupdict().items() if value}
         with suppress(ValueError, OverflowError, KeyError):
             if "day" in parts and "weekday" not in parts:
                 dated.append(_by_date(parts, today))
             elif "gone" not in parts:
-                loose.append(_by_name(parts, written, text))
-        return " "
-
-    rest = _phrase().sub(take, text)
+                loose.append(_by_name(parts, written, lower))
     readings = dated if any(days[0] for days in dated) else dated + loose
     coming = [[day if day and day >= today else None for day in days] for days in readings]
     sure = list(dict.fromkeys(days[0] for days in coming if days[0]))
     if today in sure and not clock_time(text):  # "today" is mostly said of what has happened
         sure.remove(today)
-    return Named(sure, [day for days in coming for day in days[1:] if day and day not in sure], rest)
+    return Named(
+        sure, [day for days in coming for day in days[1:] if day and day not in sure], "\n".join([*rest, text[done:]])
+    )
 
 
 def clock_time(text: str) -> str | None:
@@ -105,7 +114,7 @@ def without_times(text: str) -> str:
 def _by_date(parts: dict[str, str], today: date) -> list[date | None]:
     """The sure reading, or None, and then the others."""
     month = int(parts["month"]) if parts["month"].isdigit() else _names().months[parts["month"]]
-    year = int(parts["year"]) % 100 + 2000 * (len(parts["year"]) == 2 or parts["year"] >= "2") if "year" in parts else None
+    year = int(parts["year"]) + 2000 * (len(parts["year"]) == 2) if "year" in parts else None
 
     def coming(month: int, day: int) -> date | None:
         with suppress(ValueError):
@@ -123,15 +132,17 @@ def _by_date(parts: dict[str, str], today: date) -> list[date | None]:
 def _by_name(parts: dict[str, str], written: datetime, text: str) -> list[date | None]:
     today = written.date()
     if "weekday" not in parts:
-        ahead = _names().relative[parts["relative"]] if "relative" in parts else int(re.sub(r"\D", "", parts["counted"]))
+        ahead = (
+            _names().relative[parts["relative"]] if "relative" in parts else int(re.sub(r"\D", "", parts["counted"]))
+        )
         day = today + timedelta(ahead)
         return [day, day - timedelta(1)] if ahead and written.hour < SMALL_HOURS else [day]
     weekday = _names().weekdays[parts["weekday"]]
     first = today + relativedelta(weekday=weekday)
-    weeks = (first + timedelta(weeks=week) for week in range(NEAREST_BY_NAME.days // 7))
+    weeks = (first + timedelta(weeks=week) for week in range(WEEKS_BY_NUMBER))
     if numbered := [day for day in weeks if str(day.day) == parts.get("day")]:
         return [numbered[0]]
-    if "week" in parts or re.search(_NEXT_WEEK, text, re.IGNORECASE):
+    if "week" in parts or re.search(_NEXT_WEEK, text):
         return [today + timedelta(7 - today.weekday() + weekday)]
     if "next" in parts:  # to some people the first, and to others the one after
         first = today + relativedelta(days=1, weekday=weekday)
@@ -139,6 +150,7 @@ def _by_name(parts: dict[str, str], written: datetime, text: str) -> list[date |
     return [first, first + timedelta(7)] if first == today else [first]
 
 
+@lru_cache(maxsize=4096)
 def _folded(name: str) -> str:
     """Without case or accents, which people often leave out."""
     return re.sub("[\u0300-\u036f]", "", normalize("NFKD", name.lower())).replace("’", "'")
@@ -185,20 +197,23 @@ def _phrase() -> re.Pattern[str]:
         r"(?P<day____>\d\d?)\.(?P<month____>\d\d?)\.(?P<year____>20\d\d|\d\d\b)?(?!\d)",
         r"(?P<day_____>\d\d?)(?P<slash>/)(?P<month_____>\d\d?)(?:/(?P<year_____>20\d\d|\d\d))?\b",
         rf"(?P<gone>(?:{_MORNING}) (?:mañana|morgen)\b)",
-        rf"(?:(?P<relative>{_any_of(names.relative)})(?:{_PART_OF_DAY})?|(?P<counted>{'|'.join(names.counted)}))(?![a-zа-я])",
+        rf"(?:(?P<relative>{_any_of(names.relative)})(?:{_PART_OF_DAY})?"
+        rf"|(?P<counted>{'|'.join(names.counted)}))(?![a-zа-я])",
         rf"(?:(?P<gone_>(?:{_NOT_COMING}) |[上每]个?)|(?P<next>(?:{_NEXT}) )|(?P<week>下个?)|[这本]个?)?"
         rf"(?P<weekday>{_any_of(names.weekdays)})(?:{_PART_OF_DAY})?(?![a-zа-я])"
         rf"(?:(?P<gone__> (?:pasado|passad[oa]|dernier|scors[oa])\b)|(?P<next_> (?!next|coming)(?:{_NEXT})\b)"
-        rf"|,? (?:the |dia |den )?(?P<day______>\d\d?)(?![\d/]){_NOT_A_CLOCK}(?!{_ORDINAL} ?(?:of |de )?(?:{months})\b){_ORDINAL})?",
+        rf"|,? (?:the |dia |den )?(?P<day______>\d\d?)(?![\d/]){_NOT_A_CLOCK}"
+        rf"(?!{_ORDINAL} ?(?:of |de )?(?:{months})\b){_ORDINAL})?",
     )
-    return re.compile(rf"(?<![a-zà-ÿа-я\d#]){_LEAD_IN}(?:{'|'.join(forms)})", re.IGNORECASE)
+    return re.compile(rf"(?<![a-zà-ÿа-я\d#]){_LEAD_IN}(?:{'|'.join(forms)})")
 
 
 def hints() -> tuple[str, str]:
-    """RE2 patterns by which the database finds the posts worth reading: for dates, and for days within NEAREST_BY_NAME."""
+    """RE2 patterns by which the database finds the posts worth reading: for dates, and for nearer days by name."""
     names = _spelled()
     months = _any_of({name[:3] for name in names.months})
     dates = rf"\d[a-zº°.]* ?(?:of |de )?(?:{months})|(?:{months})[a-z]*\.? (?:the )?\d|\d[/月]\d|\d[.-]\d\d?[.-]"
+    dates += rf"|(?:{_any_of(names.weekdays)}),? (?:the |dia |den )?\d|{'|'.join(names.counted)}"
     coming = _any_of([*names.weekdays, *(name for name, days in names.relative.items() if days)])
     today, clock = _any_of(name for name, days in names.relative.items() if not days), r"\d(?:[:h点]| ?[apu])"
-    return f"(?i){dates}", f"(?i){coming}|{'|'.join(names.counted)}|(?:{today}).*{clock}|{clock}.*(?:{today})"
+    return f"(?i){dates}", f"(?i){coming}|(?:{today}).*{clock}|{clock}.*(?:{today})"

@@ -10,18 +10,60 @@ from localevents.topics.dates import clock_time, hints, named_days
 TUESDAY = datetime.fromisoformat("2026-05-05T12:00")
 SAYINGS = {
     5: ["doors open tonight at 7pm", "Hoje às 15h"],
-    6: ["gig tomorrow!", "Morgen ist Streik", "morgenavond", "mañana por la mañana", "c'est demain", "amanha", "завтра", "我们明天去"],
+    6: [
+        "gig tomorrow!",
+        "Morgen ist Streik",
+        "morgenavond",
+        "mañana por la mañana",
+        "c'est demain",
+        "amanha",
+        "завтра",
+        "我们明天去",
+    ],
     7: ["pasado mañana", "übermorgen", "après-demain", "in 2 days"],
     9: [
-        *("march next Saturday", "on saturday at 2", "Saturday 2pm", "nächsten Samstag", "Samstagabend", "el próximo sábado"),
+        *(
+            "march next Saturday",
+            "on saturday at 2",
+            "Saturday 2pm",
+            "nächsten Samstag",
+            "Samstagabend",
+            "el próximo sábado",
+        ),
         *("samedi prochain", "no sabado", "zaterdag 14:00", "sabato prossimo", "в эту субботу", "音乐会这周六开始"),
     ],
     11: [
-        *("11 May", "May 11th, 2026", "the 11th of May", "am 11. Mai", "am 11.05.", "11.5.2026", "el 11 de mayo", "le 11 mai"),
-        *("dia 11 de maio", "11 mei", "l'11 maggio", "11 мая", "在5月11日举行", "2026-05-11", "11-12 May", "na segunda-feira"),
+        *(
+            "11 May",
+            "May 11th, 2026",
+            "the 11th of May",
+            "am 11. Mai",
+            "am 11.05.",
+            "11.5.2026",
+            "el 11 de mayo",
+            "le 11 mai",
+        ),
+        *(
+            "dia 11 de maio",
+            "11 mei",
+            "l'11 maggio",
+            "11 мая",
+            "在5月11日举行",
+            "2026-05-11",
+            "11-12 May",
+            "na segunda-feira",
+        ),
     ],
-    16: ["Saturday 16 May", "Saturday, May 16", "Saturday the 16th", "sábado 16", "Saturday next week", "下周六", "16/05/2026"],
-}  # fmt: skip
+    16: [
+        "Saturday 16 May",
+        "Saturday, May 16",
+        "Saturday the 16th",
+        "sábado 16",
+        "Saturday next week",
+        "下周六",
+        "16/05/2026",
+    ],
+}
 
 
 @pytest.mark.parametrize(("day", "text"), [(day, text) for day, texts in SAYINGS.items() for text in texts])
@@ -33,11 +75,19 @@ def test_a_coming_day_is_worked_out_and_the_database_would_find_the_post(day, te
 @pytest.mark.parametrize(
     "text",
     [
-        *("we may march", "last Saturday", "samedi dernier", "el sábado pasado", "上周六", "every Saturday", "on Saturdays"),
+        *(
+            "we may march",
+            "last Saturday",
+            "samedi dernier",
+            "el sábado pasado",
+            "上周六",
+            "every Saturday",
+            "on Saturdays",
+        ),
         *("Guten Morgen", "esta mañana", "on 2 May", "Saturday 2 May", "11 May 2019", "11 May 1985", "31 June"),
         *("fire today", "open 24/7", "https://a.example/2026-05-11", "I sat in the sun"),
     ],
-)  # fmt: skip
+)
 def test_what_is_past_or_no_date_names_no_day(text):
     assert named_days(text, TUESDAY).sure == []
 
@@ -50,7 +100,14 @@ def test_what_people_mean_in_two_ways_keeps_both():
 
 @pytest.mark.parametrize(
     ("text", "time"),
-    [("at 7.30pm", "19:30"), ("19 Uhr", "19:00"), ("à 19h30", "19:30"), ("晚上7点", "19:00"), ("12 am", "00:00"), ("7 units", None)],
+    [
+        ("at 7.30pm", "19:30"),
+        ("19 Uhr", "19:00"),
+        ("à 19h30", "19:30"),
+        ("晚上7点", "19:00"),
+        ("12 am", "00:00"),
+        ("7 units", None),
+    ],
 )
 def test_times_of_day(text, time):
     assert clock_time(text) == time
