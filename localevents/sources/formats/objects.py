@@ -53,7 +53,8 @@ class Objects:
         with suppress(pa.ArrowException):
             block = pyarrow.json.read_json(pa.BufferReader(records.block), parse_options=options)
             block.validate(full=True)  # Arrow's reader lets invalid UTF-8 through
-            if len(block) == len(records.lines):
+            has_texts = "text" in self._table.matched and not block[self._table.matched["text"]].null_count
+            if len(block) == len(records.lines) and has_texts:  # some versions take the line `null` for a row
                 return block
         return None
 
