@@ -17,9 +17,9 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.sparse import csr_array
 
 from localevents.geo.gazetteer import Gazetteer
-from localevents.records import CATEGORIES, INCIDENTS, Category, Example
-from localevents.text.reader import claim_of
+from localevents.records import INCIDENTS, Category, Example
 from localevents.text.reading import read
+from localevents.text.table import TABLE_CATEGORIES
 from localevents.text.titles import NOUNS
 from localevents.text.words import EMOJI, LINK, MENTION, NUMBER, spelling
 from localevents.topics.dates import clock_time, named_days, without_times
@@ -190,10 +190,9 @@ def _settled(groups: list[_Group]) -> Iterator[_Group]:
 
 def _planned(group: _Group) -> Category | None:
     """Its category, or None if it is no plan."""
-    claims = [claim_of(post.row["text"]) for post in group.posts[:: -(-len(group.posts) // READ_POSTS)]]
-    future = np.array([claim.chance("future") for claim in claims])
-    category = CATEGORIES[int(np.argmax(future @ np.array([claim.categories for claim in claims])))]
-    if future.mean() < LEAST_FUTURE or category in _FORECASTS:
+    texts = [post.row["text"] for post in group.posts[:: -(-len(group.posts) // READ_POSTS)]]
+    category = TABLE_CATEGORIES[int(read(pa.array(texts)).categories.sum(axis=0).argmax())]
+    if category in INCIDENTS and category not in PLANNED_INCIDENTS:
         return None
     return "other" if category in INCIDENTS and category not in PLANNED_INCIDENTS else category
 

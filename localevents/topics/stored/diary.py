@@ -76,7 +76,8 @@ def announcement(
     if not entries:
         return None
     said = " ".join([event.title, *event.keywords, *(example.text for example in event.examples)])
-    words = set(telling_words([said])[0][0].values()) - set(event.place.lower().replace(",", " ").split()[-1:])
+    town = event.place.rpartition(",")[2].lower().split()
+    words = set(telling_words([said])[0][0].values()) - {*town, event.category}
     fit, best = max(((_fit(entry, event, words), entry) for entry in entries), key=lambda pair: pair[0])
     return best if fit >= FEWEST_SHARED_WORDS else None
 
