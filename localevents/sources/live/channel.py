@@ -4,7 +4,7 @@ import asyncio
 import logging
 import math
 import time
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -146,6 +146,9 @@ class Channel:
         if len(parsed.posts):
             self._heard()
         self._added(cursor)
+
+    async def stored_ids(self, source: str, most: int) -> Sequence[str]:
+        return await self._intake.stored_ids(source, most)
 
     async def room(self) -> None:
         await self._room.wait()

@@ -1,8 +1,10 @@
 """A Mastodon server's streams, with the gaps between connections filled from its timelines."""
 
 import asyncio
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from functools import partial
+from typing import NamedTuple, TypeVar
 
 import aiohttp
 import msgspec
@@ -16,10 +18,14 @@ from localevents.sources.formats.frames import decode
 from localevents.sources.live import web
 from localevents.sources.live.channel import Channel, Item
 from localevents.sources.live.failures import describe
+from localevents.sources.live.mastodon_changes import IDS_AT_ONCE, MOST_CHECKED, changes
 
 PAGE_SIZE = 40
 LOGIN_RETRY_S = 300
 MISSING = "the server did not give all the posts since the last connection, so some are missing"
+UNCHECKED = "the server does not say which stored posts were edited or deleted since the last connection"
+
+T = TypeVar("T")
 
 
 class Timeline(NamedTuple):
@@ -69,6 +75,7 @@ class Follower:
 
     async def run(self) -> None:
         first, *others = self._timelines
+        stored_ids = await self._channel.stored_ids(self._name, MOST_CHECKED) if self._gaps else []
         configuration = await self._configuration()
         self._explain_closed_feeds(configuration)
         url = (self._streaming_host(configuration) / "api/v1/streaming").with_query(first.subscription)
@@ -76,7 +83,7 @@ class Follower:
             for timeline in others:
                 await socket.send_json({"type": "subscribe", **timeline.subscription})
             self._channel.connected()
-            filling = asyncio.create_task(self._fill_gaps())
+            filling = asyncio.create_task(self._catch_up(stored_ids))
             try:
                 while True:
                     await self._take(await web.receive(socket))
@@ -109,27 +116,35 @@ class Follower:
         if closed and closed != wanted:
             self._channel.warn(f"the server has switched off its {feeds} feeds of {closed[0]} posts")
 
-    async def _fill_gaps(self) -> None:
-        backoff = Backoff()
+    async def _catch_up(self, stored_ids: Sequence[str]) -> None:
         for timeline in self._timelines:
-            key = str(timeline.url)
-            while key in self._gaps:
-                try:
-                    is_filled = await self._read_page(timeline)
-                    backoff.reset()
-                except Exception as error:
-                    if is_filled := _is_final(error):
-                        self._channel.warn(MISSING)
-                    else:
-                        self._channel.warn(f"the posts since the last connection must wait: {describe(error)}")
-                        await asyncio.sleep(backoff.next_delay_s(error))
-                if is_filled:
-                    self._gaps.remove(key)
-                    self._newest[key] = _newest(self._newest[key], self._last_live)
+            if (key := str(timeline.url)) in self._gaps:
+                while await self._patiently(partial(self._read_page, timeline), MISSING):
+                    await self._channel.add_items((), self._cursor())
+                self._gaps.remove(key)
+                self._newest[key] = _newest(self._newest[key], self._last_live)
                 await self._channel.add_items((), self._cursor())
+        for start in range(0, len(stored_ids), IDS_AT_ONCE):
+            check = partial(changes, self._get, self._server, self._name, stored_ids[start : start + IDS_AT_ONCE])
+            if (items := await self._patiently(check, UNCHECKED)) is None:
+                break
+            await self._channel.add_items(items)
+
+    async def _patiently(self, ask: Callable[[], Awaitable[T]], warning: str) -> T | None:
+        """Waits out rate limits and failures. None, with the warning, if asking again would get the same refusal."""
+        backoff = Backoff()
+        while True:
+            try:
+                return await ask()
+            except Exception as error:
+                if _is_final(error):
+                    self._channel.warn(warning)
+                    return None
+                self._channel.warn(f"catching up since the last connection must wait: {describe(error)}")
+                await asyncio.sleep(backoff.next_delay_s(error))
 
     async def _read_page(self, timeline: Timeline) -> bool:
-        """Reads forward from the cursor, and says whether it has reached the present or the stream's first post."""
+        """Reads forward from the cursor, and says if there is more before the present or the stream's first post."""
         after = self._newest[str(timeline.url)]
         page = await self._get(timeline.url.update_query(min_id=after, limit=PAGE_SIZE))
         ids = [status.id for status in msgspec.convert(page, list[mastodon.Identified])]
@@ -137,7 +152,7 @@ class Follower:
         for status in reversed(page):
             await self._add(self._read(status))
         self._newest[str(timeline.url)] = reached = _newest(after, *ids)
-        return reached == after or (bool(self._first_live) and _newest(reached, self._first_live) == reached)
+        return reached != after and not (self._first_live and _newest(reached, self._first_live) == reached)
 
     async def _take(self, text: str | bytes) -> None:
         try:

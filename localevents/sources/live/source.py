@@ -1,6 +1,6 @@
 """What live sources need from the daemon, and what they report to it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Literal, Protocol
 
@@ -46,6 +46,9 @@ class Intake(Protocol):
 
     async def cursor(self, source: str) -> str | None:
         """The cursor last committed for the source."""
+
+    async def stored_ids(self, source: str, most: int) -> Sequence[str]:
+        """Of the posts whose own `source` this is: members of events first, then the newest."""
 
 
 class SourceState(Struct, kw_only=True):

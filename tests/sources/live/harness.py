@@ -41,6 +41,9 @@ class Recorder:
     async def cursor(self, source):
         return self.cursors.get(source)
 
+    async def stored_ids(self, source, most):
+        return [post["id"] for post in reversed(self.posts) if post["source"] == source][:most]
+
     async def resolve(self, handles):
         self.handles = dict(handles)
 

@@ -185,6 +185,12 @@ class Mastodon(Server):
         if request.path == "/api/v1/streaming":
             self.subscriptions.append(dict(request.query))
             return await self.stream(request, on_message=self._subscribe)
+        if request.path.startswith("/api/v1/statuses"):
+            if ids := request.query.getall("id[]", []):
+                return web.json_response(
+                    [s for s in self.history if s["id"] in ids], status=200 if len(ids) <= 20 else 422
+                )
+            return web.json_response({"error": "Not Found"}, status=404)
         if self.page_refusals:
             return self.page_refusals.pop(0)
         tag = request.path.partition("/timelines/tag/")[2]

@@ -68,6 +68,21 @@ async def test_live_posts_flow_while_a_gap_is_refused_and_a_restart_still_fills_
     assert set(intake.texts) == {f"post {id}" for id in range(1, 6)}
 
 
+async def test_edits_and_deletions_made_during_a_gap_are_found(server, intake):
+    async with intake.running(server.toml()):
+        await until(lambda: server.sockets)
+        await server.publish(*map(status, range(1, 31)))
+        await intake.until_posts(30)
+    server.history[:3] = [
+        status(2, "<p>put right</p>", edited_at="2024-01-01T00:00:00Z"),
+        status(3, visibility="private"),
+    ]
+    async with intake.running(server.toml()):
+        await until(lambda: intake.deletions)
+    assert intake.edits == [Edit(SOURCE, "2", "put right")]
+    assert intake.deletions == [Deletion(SOURCE, "3"), Deletion(SOURCE, "1")]
+
+
 async def test_switched_off_feeds_are_named_until_a_post_comes(server, intake):
     server.access = {
         "live_feeds": {"local": "disabled", "remote": "disabled"},
