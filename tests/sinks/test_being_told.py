@@ -86,7 +86,6 @@ async def test_what_a_sink_refused_is_kept_and_sent_again_by_hand_or_by_a_restar
     assert [(body["id"], body["reason"]) for body in receiver.objects("/desk")[5:]] == [("a", "new"), ("b", "new")]
 
 
-@pytest.mark.skip(reason="the intake does not yet announce single posts")
 async def test_a_watch_gets_single_posts_in_the_area_that_use_its_words(start, receiver):
     words = {"words": ("major incident", "murder"), "exclude_words": ("dancefloor",), "single_posts": True}
     site = Watch(name="Site", latitude=53.8, longitude=-1.55, radius_m=300, sinks=("mqtt",), **words)
@@ -117,7 +116,6 @@ async def test_a_watch_gets_single_posts_in_the_area_that_use_its_words(start, r
     assert [each["id"] for each in heard.objects("localevents/single-posts/site")] == ["here"]
 
 
-@pytest.mark.skip(reason="the intake does not yet announce single posts")
 async def test_single_posts_are_gathered_for_a_chat_and_hold_up_no_alert(start, receiver, monkeypatch):
     monkeypatch.setattr(webhook, "BETWEEN_POSTS_S", 3600)
     settings = {
