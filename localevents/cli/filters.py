@@ -26,6 +26,9 @@ CategoryOption = Annotated[
     typer.Option("--category", metavar="NAME", help=f"One or more, with commas between: {', '.join(CATEGORIES)}."),
 ]
 ScoreOption = Annotated[float | None, typer.Option(min=0, max=1, metavar="SCORE", help="The least score to show.")]
+DismissedOption = Annotated[
+    bool, typer.Option("--without-dismissed", help="Leave out what belongs to events that someone dismissed.")
+]
 OutputOption = Annotated[
     Path | None,
     typer.Option("--output", "-o", metavar="FILE", help="A new file to write instead of standard output."),
@@ -45,6 +48,7 @@ def build_filter(
     min_score: float | None,
     statuses: list[str] | None = None,
     zone: tzinfo = UTC,
+    without_dismissed: bool = False,
 ) -> "Filter":
     from localevents.store.queries import Filter
 
@@ -59,6 +63,7 @@ def build_filter(
         categories=_chosen("--category", categories, CATEGORIES),
         min_score=min_score,
         statuses=_chosen("--status", statuses, alerted),
+        without_dismissed=without_dismissed,
     )
 
 

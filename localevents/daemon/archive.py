@@ -26,11 +26,7 @@ class Archive:
 
         reader, where = self._reader, queries.Filter(since=period.since, until=period.until)
         entries = [entry for entry in contents.entries(reader, where) if entry.stands]
-        handovers = queries.handovers(reader, [entry.event.id for entry in entries])
-        listed = (
-            Listed(entry.event, entry.verdict, handovers.get(entry.event.id, queries.Handover()).assigned_to)
-            for entry in entries
-        )
+        listed = (Listed(entry.event, entry.handover.verdict, entry.handover.assigned_to) for entry in entries)
         report = None
         if with_report:
             zone = self._config.zone or datetime.now().astimezone().tzinfo

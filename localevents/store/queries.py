@@ -17,6 +17,7 @@ from localevents.store.rules import StoredRule
 POST_COLUMNS = "* EXCLUDE (seq, detect, received_at, edited_at)"
 
 _EVENT = msgspec.json.Decoder(Event)
+_DISMISSED = "SELECT event_id FROM verdicts WHERE verdict = 'dismissed'"
 _IN_CIRCLE = """2 * 6371000 * asin(sqrt(least(1, pow(sin(radians(latitude - $latitude) / 2), 2)
     + cos(radians(latitude)) * cos(radians($latitude)) * pow(sin(radians(longitude - $longitude) / 2), 2))))
     <= $radius_m"""
@@ -56,7 +57,11 @@ class Filter(msgspec.Struct, frozen=True, kw_only=True):
 
     def on_posts(self) -> Condition:
         conditions = [*self._on_period("time", "time"), *self._on_area()]
-        if kind := list(self._on_kind()):
+        if self.without_dismissed:
+            conditions.append(
+                Condition(f"seq NOT IN (SELECT seq FROM event_posts WHERE event_id IN ({_DISMISSED}))", {})
+            )
+        if kind := list(msgspec.structs.replace(self, without_dismissed=False)._on_kind()):
             sql, params = _all_of(kind)
             members = f"SELECT seq FROM event_posts WHERE event_id IN (SELECT id FROM events WHERE {sql})"
             conditions.append(Condition(f"seq IN ({members})", params))
@@ -83,7 +88,7 @@ class Filter(msgspec.Struct, frozen=True, kw_only=True):
         if self.statuses:
             yield Condition("status IN $statuses", {"statuses": list(self.statuses)})
         if self.without_dismissed:
-            yield Condition("id NOT IN (SELECT event_id FROM verdicts WHERE verdict = 'dismissed')", {})
+            yield Condition(f"id NOT IN ({_DISMISSED})", {})
 
 
 EVERYTHING = Filter()

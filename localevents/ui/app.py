@@ -16,7 +16,10 @@ from localevents.ui.theme import DARK, LIGHT
 
 
 class LocalEvents(App[None]):
-    """`remark`, if given, is asked for the words in the top right corner, which otherwise name the database."""
+    """`remark`, if given, is asked for the words in the top right corner, which otherwise name the database.
+
+    `user` signs the notes, verdicts and corrections.
+    """
 
     TITLE = "localevents"
     CSS_PATH = "styles.tcss"
@@ -30,13 +33,14 @@ class LocalEvents(App[None]):
         theme: str = DARK.name,
         bell: bool = False,
         remark: Callable[[], str] | None = None,
+        user: str | None = None,
     ) -> None:
         super().__init__()
         self.animation_level = "none"
         self.register_theme(DARK)
         self.register_theme(LIGHT)
         self.theme = theme
-        self._new_desk = partial(Desk, link, gazetteer, bell, remark)
+        self._new_desk = partial(Desk, link, gazetteer, bell, remark, user)
 
     def get_default_screen(self) -> Screen:
         self.desk = self._new_desk()

@@ -11,6 +11,7 @@ from localevents.ui.data.views import Evidence, Listed, StoredPost
 from localevents.ui.phrases import counted, moment, shortened
 from localevents.ui.playhead import Playhead
 from localevents.ui.widgets.detail import event_page
+from localevents.ui.widgets.diary import DiaryList
 from localevents.ui.widgets.events import EventList
 from localevents.ui.widgets.history import HistoryBar
 from localevents.ui.widgets.map import MapPane
@@ -32,6 +33,7 @@ class Panes:
         self.detail = Page("detail")
         self.posts = PostList("posts")
         self.trending = TopicList()
+        self.diary = DiaryList()
         self.history = HistoryBar(self.playhead)
         self.members = False  # the posts listed are the selected event's, not everyone's
         self._evidence: Evidence | None = None
@@ -61,6 +63,7 @@ class Panes:
             self.events.show([], f"{shortened(fault, 400)} Trying again…")
             self.posts.show([], "Not connected.")
             self.trending.show([], "Not connected.")
+            self.diary.show([], "Not connected.")
 
     def show_events(self, listed: Sequence[Listed]) -> None:
         self.events.show_events(listed, self.playhead.now, why_no_events(self.status.overview, self.playhead.at))
@@ -108,6 +111,8 @@ def why_no_events(overview: Overview | None, at: datetime | None) -> str:
             f"No events, but posts are not arriving from {shortened(', '.join(down), 120)}: see the top of the screen."
         )
     if not overview.posts:
+        if health and health.posts.read:
+            return f"None of the {counted(health.posts.read, 'post')} read so far was from your area. i says more."
         if health:
             return "No posts have arrived yet. Name a source in the configuration, or send some to POST /posts."
         return "This database has no posts. Fill it with `localevents replay FILE` or `localevents run`."

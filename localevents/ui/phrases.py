@@ -26,6 +26,10 @@ def shortened(text: str, width: int) -> str:
     return line if cell_len(line) <= width else set_cell_size(line, width - 1).rstrip() + "…"
 
 
+def quoted(text: str) -> str:
+    return f"“{shortened(text, 40)}”"
+
+
 def age(elapsed: timedelta) -> str:
     seconds = max(0, int(elapsed.total_seconds()))
     for unit, size, least in (("y", 365 * 86_400, 2), ("d", 86_400, 2), ("h", 3600, 2), ("m", 60, 1)):

@@ -19,10 +19,13 @@ from localevents.ui.phrases import literal
 from localevents.ui.polling import Poller
 from localevents.ui.triage import Lookout
 
+Entry = Any
+
 Question = TypeVar("Question")
 Answer = TypeVar("Answer")
 
 LIVE_SPAN = timedelta(hours=6)
+DIARY_SPAN = timedelta(days=14)
 FLOWING_INTERVAL_S, STILL_INTERVAL_S = 0.5, 1.5
 TOPICS_INTERVAL_S = 20.0
 TOPICS_STEP_S = 300  # of stream time

@@ -33,6 +33,8 @@ class Inks:
     area: Style
     faint: Style
     grid: Style
+    street: Style
+    water: Style
     cursor: Style
     idle_cursor: Style
     density: tuple[Style, ...]  # sparse to dense
@@ -51,11 +53,11 @@ class Inks:
 
 
 def _inks(theme: Theme, singles: str, cursors: str, density: str, mood: str) -> Inks:
-    low, area, faint, grid = (Style(color=colour) for colour in singles.split())
+    low, area, faint, grid, street, water = (Style(color=colour) for colour in singles.split())
     cursor, idle_cursor = (Style(bgcolor=colour, bold=True) for colour in cursors.split())
     return Inks(
         Style(color=theme.accent), Style(color=theme.success), Style(color=theme.warning), Style(color=theme.error),
-        low, area, faint, grid, cursor, idle_cursor,
+        low, area, faint, grid, street, water, cursor, idle_cursor,
         tuple(Style(color=colour) for colour in density.split()),
         tuple(Style(bgcolor=colour) for colour in mood.split()),
     )  # fmt: skip
@@ -63,14 +65,14 @@ def _inks(theme: Theme, singles: str, cursors: str, density: str, mood: str) -> 
 
 DARK_INKS = _inks(
     DARK,
-    singles="#e5dc82 #c792ea #8793a5 #55627a",
+    singles="#e5dc82 #c792ea #8793a5 #55627a #474d57 #2f5d7c",
     cursors="#25415c #1e2937",
     density="#3b566e #44789e #55a6cf #a5e3ff",
     mood="#5a1f26 #38191f #1a2029 #16301f #1c4a2a",
 )
 LIGHT_INKS = _inks(
     LIGHT,
-    singles="#6f6a00 #8041b5 #626c7a #a3abb8",
+    singles="#6f6a00 #8041b5 #626c7a #a3abb8 #bcbcb6 #8fc1e6",
     cursors="#c5e0f5 #e6ebf1",
     density="#a3bdd1 #6b9cc0 #2f77ab #06406e",
     mood="#f5b8b8 #fadede #eeeeea #dcf2df #b2e2ba",

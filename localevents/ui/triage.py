@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from localevents.records import SEVERITIES, Event, UserError
-from localevents.sinks import phrases
+from localevents.sinks import desk_phrases, phrases
 from localevents.sinks.exports.destination import destination
 from localevents.sinks.exports.events import write_events
 from localevents.sinks.notices import Notice
@@ -34,9 +34,12 @@ def summary(listed: Listed) -> str:
     """For pasting into a chat."""
     event = listed.event
     lines = [event.title, *phrases.summary(Notice("new", event)), phrases.map_link(event)]
-    lines += [f"“{post.text}” {phrases.link(post.url) or ''}".strip() for post in event.examples[:QUOTED]]
-    lines += [f"Marked {listed.verdict}." if listed.verdict else phrases.CAVEAT]
-    return literal("\n".join(lines + [f"Note: {listed.note}"] * bool(listed.note)))
+    lines += [
+        f"{phrases.who(post)}: “{post.text}” {phrases.link(post.url) or ''}".strip() for post in event.examples[:QUOTED]
+    ]
+    lines += [] if listed.handover.verdict else [phrases.CAVEAT]
+    lines += [desk_phrases.handling(listed.handover), *map(desk_phrases.signed, listed.handover.notes)]
+    return literal("\n".join(filter(None, lines)))
 
 
 def export_path(typed: str) -> Path:

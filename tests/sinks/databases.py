@@ -63,3 +63,15 @@ def build(path, revisions=REVISIONS, posts=POSTS, members=MEMBERS):
         )
         insert("event_posts", [dict(zip(("event_id", "seq", "revision"), row, strict=True)) for row in members])
     return path
+
+
+def street_map(folder, latitude=FIRE.latitude, longitude=FIRE.longitude):
+    """A file of two streets: Damrak runs east from just north of the point, and Rokin south."""
+    corner = [longitude, latitude + 0.002]
+    lines = {"Damrak": [corner, [longitude + 0.008, latitude + 0.002]], "Rokin": [corner, [longitude, latitude - 0.03]]}
+    features = [
+        {"type": "Feature", "properties": {"name": name}, "geometry": {"type": "LineString", "coordinates": points}}
+        for name, points in lines.items()
+    ]
+    (folder / "streets.geojson").write_bytes(msgspec.json.encode({"type": "FeatureCollection", "features": features}))
+    return folder / "streets.geojson"

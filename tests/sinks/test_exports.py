@@ -16,6 +16,9 @@ from localevents.cli.filters import build_filter
 from localevents.records import Event, UserError
 from localevents.sinks import cap
 from localevents.sinks.exports.destination import destination
+from localevents.store.connecting import connect
+from localevents.store.queries import Handover
+from localevents.store.verdicts import Judgement
 from tests.commands import run
 from tests.sinks.databases import AWKWARD, ENDED, FLOOD, FORMULAS, POSTS, build
 from tests.sinks.samples import NOON, awkward_text
@@ -36,6 +39,32 @@ def rows(path):
 
 def test_events_are_the_alerted_ones_as_last_revised(db):
     assert [msgspec.convert(line, Event) for line in lines("events", "--db", db)] == [ENDED, FLOOD]
+
+
+@pytest.fixture
+def judged(tmp_path):
+    reader = connect(build(tmp_path / "judged.duckdb"))
+    reader.judge("fire1", Judgement(note="Crew sent", name="Ann", acknowledged=True))
+    reader.judge("fire1", Judgement(verdict="confirmed", note="=Two hurt", assigned_to="Kit", name="Sam"))
+    reader.set_verdict("flood1", "dismissed")
+    return reader.path
+
+
+@pytest.mark.parametrize("form", ["table", "jsonl", "csv", "geojson", "parquet", "cap"])
+def test_every_format_has_the_desks_work_and_can_leave_out_what_it_dismissed(judged, form):
+    def exported(*options):
+        data = run("events", "--db", judged, "--format", form, *options).stdout_bytes
+        return str(parquet.read_table(io.BytesIO(data)).to_pylist()) if form == "parquet" else data.decode()
+
+    whole, kept = exported(), exported("--without-dismissed")
+    assert "dismissed" in whole and "Leeds" in whole and "Leeds" not in kept
+    assert all(part in kept for part in ("confirmed", "Ann", "Kit", "Sam", "=Two hurt"))
+    assert form == "table" or "Crew sent" in kept
+
+
+def test_posts_of_dismissed_events_can_be_left_out(judged):
+    kept = [line["id"] for line in lines("posts", "--db", judged, "--without-dismissed")]
+    assert kept == [post["id"] for post in POSTS if post["id"] != "f0"]
 
 
 def test_with_posts_adds_the_members_and_the_first_alert(db):
@@ -131,7 +160,7 @@ def test_parquet_keeps_types(db, tmp_path):
     fire, flood = parquet.read_table(tmp_path / "events.parquet").to_pylist(maps_as_pydicts="strict")
     assert (fire["signals"]["activity"]["usual"], fire["examples"][0]["time"], flood["post_ids"]) == (0.3, NOON, ["f0"])
     assert flood["track"] == [{"time": NOON, "latitude": 53.8, "longitude": -1.55}]
-    assert fire.keys() == {*Event.__struct_fields__, "post_ids", "first_alert"}
+    assert fire.keys() == {*Event.__struct_fields__, *Handover.__struct_fields__, "note", "post_ids", "first_alert"}
 
 
 def test_cap_supersedes_earlier_revisions(db):
@@ -139,8 +168,8 @@ def test_cap_supersedes_earlier_revisions(db):
     fire, flood = feed.iter(f"{{{cap.NAMESPACE}}}alert")
     assert (fire.findtext("{*}msgType"), flood.findtext("{*}msgType")) == ("Update", "Alert")
     assert fire.findtext("{*}references").split() == [
-        "localevents,fire1.1,2026-05-01T12:00:00-00:00",
-        "localevents,fire1.2,2026-05-01T12:01:00-00:00",
+        f"{cap.sender(connect(db))},fire1.1,2026-05-01T12:00:00-00:00",
+        f"{cap.sender(connect(db))},fire1.2,2026-05-01T12:01:00-00:00",
     ]
 
 

@@ -5,12 +5,14 @@ import lxml.html
 import pytest
 from msgspec.structs import replace
 
-from localevents.records import Example
-from localevents.sinks.report.map import HEIGHT, WIDTH, View
+from localevents.records import Development, Example
+from localevents.sinks.report.view import PAPER, View
 from localevents.store.connecting import connect
+from localevents.store.corrections import Correction
+from localevents.store.verdicts import Judgement
 from tests.commands import run
-from tests.sinks.databases import FLOOD, POSTS, build
-from tests.sinks.samples import FIRE, MARKUP, NOON
+from tests.sinks.databases import FLOOD, POSTS, build, street_map
+from tests.sinks.samples import FIRE, MARKUP, NOON, revised
 
 
 def report(db, *options):
@@ -29,7 +31,8 @@ def db(tmp_path):
 def test_the_gravest_event_comes_first_and_each_is_on_the_map(db):
     page = report(db, "--timezone", "Europe/Amsterdam")
     assert texts(page, "//h3") == [f"1. {FLOOD.title}", f"2. {FIRE.title}"]
-    assert texts(page, "//dl[@class='tiles']//dd") == ["2", "1", "1", str(len(POSTS)), "18%"]
+    assert texts(page, "//dl[@class='tiles']//dd") == ["2", "1", "1", str(len(POSTS))]
+    assert "11 posts kept, 2 with a position." in texts(page, "//li")
     assert "alerted 1 May 2026 14:00" in texts(page, "//article")[1]
     assert {link[1:] for link in page.xpath("//svg[@class='map']/a/@href")} == set(page.xpath("//article/@id"))
     assert "Amsterdam" in texts(page, "//text[@class='town']")
@@ -57,6 +60,83 @@ def test_a_dismissed_event_is_listed_last_and_not_counted(db):
     assert texts(page, "//dl[@class='tiles']//dd")[:2] == ["1", "0"]
     assert "A burst <pipe>" in texts(page, "//article")[1]
     assert page.xpath("//svg[@class='map']/a/@href") == ["#event-fire1"]
+
+
+def hours(count):
+    return NOON + timedelta(hours=count)
+
+
+def call(number, hour):
+    post = Example(f"c{number}", hours(hour), f"On the roof at number {number}", None, "ann")
+    return Development(f"d{number}", "help", f"Boat needed {number}", "Rokin", 52.37, 4.89, hours(hour), (post,))
+
+
+@pytest.fixture
+def days(tmp_path):
+    """A fire that grows over three days, and one that is alerted on the last."""
+    turns = [FIRE]
+    for hour, changes in [
+        (10, {"developments": (call(1, 10),)}),
+        (
+            25,
+            {"severity": "high", "authors": 40, "developments": (call(2, 25),), "districts": {"Jordaan": 3, "Dam": 9}},
+        ),
+        (26, {"basis": "official", "developments": (call(3, 26),)}),
+        (50, {"status": "ended", "ended_at": hours(50), "authors": 900, "developments": (call(4, 50),)}),
+    ]:
+        turns.append(replace(revised(turns[-1], **changes), updated_at=hours(hour)))
+    later = replace(FIRE, id="later", started_at=hours(27), detected_at=hours(40), updated_at=hours(40))
+    posts = [
+        {"id": "a", "text": "First smoke", "time": hours(0)},
+        {"id": "b", "text": "Roof gone", "time": hours(25), "author": "did:x", "author_name": "bo.example"}
+        | {"picture": "https://social.example/roof.jpg"},
+        {"id": "c", "text": "Too grim to show", "time": hours(26), "sensitive": True},
+        {"id": "d", "text": "All out now", "time": hours(49)},
+        {"id": "e", "text": "Buy this", "time": hours(26), "skipped": "muted"},
+    ]
+    return build(tmp_path / "days.duckdb", [*turns, later], posts, [("fire1", seq, 1) for seq in range(4)])
+
+
+def shift(db, *options):
+    return report(db, "--since", hours(24).isoformat(), "--until", hours(32).isoformat(), *options)
+
+
+def test_a_period_shows_what_was_open_then_its_own_posts_and_what_changed(days):
+    page = shift(days)
+    assert texts(page, "//dl[@class='tiles']/div") == ["Events1", "High severity1", "Open at the end1", "Posts kept3"]
+    assert texts(page, "//article/blockquote") == ["bo.example · 2 May 13:00 · pictureRoof gone"]
+    assert {"40 people, 17 posts; 2 in this period", "Dam 9, Jordaan 3"} <= set(texts(page, "//article//dd"))
+    assert texts(page, "//div[@class='turn help']/p/bdi") == ["Boat needed 3 (Rokin)", "Boat needed 2 (Rokin)"]
+    assert texts(page, "//ul[@class='log']/li/div/bdi") == [
+        "Call for help: Boat needed 3 (Rokin)",
+        "A trusted account reported it",
+        "Call for help: Boat needed 2 (Rokin)",
+        "Rose to high severity",
+    ]
+    assert "Stored but not detected on: 1 muted." in texts(page, "//li")
+
+
+def test_what_the_desk_did_later_holds_for_the_period_too(days):
+    reader = connect(days)
+    reader.correct("fire1", Correction(title="Hotel fire", name="Ann"))
+    for name, note in (("Ann", "Crew sent"), ("Sam", "Crew back")):
+        reader.judge("fire1", Judgement(note=note, name=name, acknowledged=True, assigned_to="Kit"))
+    page = shift(days)
+    assert texts(page, "//h3") == ["1. Hotel fire"]
+    assert "Acknowledged by Sam, assigned to Kit" in texts(page, "//article//dd")
+    assert texts(page, "//div[@class='note']/p/bdi") == ["Ann", "Sam"]
+    assert "Assigned to Kit" not in texts(page, "//ul[@class='log']//bdi")
+    assert "Assigned to Kit" in texts(report(days), "//ul[@class='log']//bdi")
+    reader.set_verdict("fire1", "dismissed")
+    assert not shift(days, "--without-dismissed").xpath("//article")
+
+
+def test_the_map_has_the_imported_streets_where_they_run(tmp_path):
+    (tmp_path / "town.toml").write_text(f'gazetteer = "{street_map(tmp_path)}"')
+    page = report(build(tmp_path / "db", [FIRE]), "--config", tmp_path / "town.toml")
+    # 4 km to 1280 half pixels, from a corner 222 m north of the middle: 543 m east, and 3,558 m south.
+    assert page.xpath("//path[@class='street minor']/@d") == ["M960 569l174 0"]
+    assert page.xpath("//path[@class='street main']/@d") == ["M960 569l0 1139"]
 
 
 def test_text_stays_text_and_nothing_is_fetched(tmp_path):
@@ -90,8 +170,8 @@ def test_any_period_gives_a_chart_of_bounded_size(db, span):
     "circles", [[(-17, 179.9, 500), (-17, -179.9, 500)], [(52, 5, 0)], [(60, -150, 0), (-35, 150, 9e4), (50, 0, 0)]]
 )
 def test_the_map_holds_every_event(circles):
-    view = View(circles)
+    view = View(circles, PAPER)
     for latitude, longitude, _ in circles:
         x, y = view.at(latitude, longitude)
-        assert 0 < x < WIDTH and 0 < y < HEIGHT
-    assert len(circles) == 3 or view.wide * WIDTH < 1
+        assert 0 < x < view.width and 0 < y < view.height
+    assert len(circles) == 3 or view.wide * view.width < 1

@@ -15,7 +15,9 @@ from tests.ui.desk import LARGE, LEEDS, SMALL, at, opened, post, revision, store
 async def test_a_large_screen_shows_every_pane_in_local_time(afternoon, zone):
     zone("Australia/Sydney")
     async with opened(afternoon, LARGE) as user:
-        await user.sees("STORED", "Tue 7 May 2024 00:00:00 AEST", "315 posts", "100% located", "1 active · 2 listed")
+        await user.sees(
+            "STORED", "Tue 7 May 2024 00:00:00 AEST", "315 posts kept, 315 with a position", "1 active · 2 listed"
+        )
         await user.sees("14 people in 9 minutes, usually 0.3", "alerted after 4m", "keywords smoke", "-- ")
         await user.sees("actors   @fireservice")
         await user.sees("22:56 user500 mill burning, witness 0", "https://social.example/first", "through the roof")
@@ -93,9 +95,9 @@ async def test_confirm_note_copy_and_export(afternoon, tmp_path):
         await user.sees("confirmed")
         await user.press("n")
         await user.type("reporter [b]sent")
-        await user.sees("✎ reporter [b]sent")
+        await user.sees("✓ ✎ Report", " reporter [b]sent")
         await user.press("y")
-        assert all(part in user.app.clipboard for part in ("Report of blaze", "confirmed", "reporter [b]sent"))
+        assert all(part in user.app.clipboard for part in ("Report of blaze", "Confirmed", "reporter [b]sent"))
         await user.press("j", "d")
         await user.sees("✗ Report")
         verdicts = connect(afternoon).query("SELECT event_id, verdict, note FROM verdicts ORDER BY 1").to_pylist()

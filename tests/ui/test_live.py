@@ -3,6 +3,7 @@
 import socket
 import subprocess
 import sys
+from datetime import UTC, datetime, timedelta
 
 import aiohttp
 from msgspec.structs import replace
@@ -40,8 +41,19 @@ async def test_it_follows_a_database_from_file_to_daemon_and_back(tmp_path):
             await user.sees("LIVE", "No posts have arrived yet", "http live no posts", "still learning", "Home [b")
             hello = {"time": "2024-05-06T12:00:00Z", "text": "hello from the park", "lat": LEEDS[0], "lon": LEEDS[1]}
             async with aiohttp.request("POST", f"{daemon.url}/posts", json=hello):
-                await user.sees("hello from the park", "100% located", "s ago", "posts/s")
+                await user.sees("hello from the park", "1 read, 1 kept, 0 discarded", "s ago", "posts/s")
         await user.sees("The daemon has stopped", "hello from the park")
+
+
+async def test_the_clock_runs_on_a_quiet_feed(tmp_path):
+    lagging = {"time": (datetime.now(UTC) - timedelta(hours=3)).isoformat(), "text": "hello", "lat": 53.8, "lon": -1.55}
+    async with daemon_on(tmp_path / "db") as daemon, opened(tmp_path / "db") as user:
+        async with aiohttp.request("POST", f"{daemon.url}/posts", json=lagging):
+            await user.sees("1 read", "There is no map")
+        posted = datetime.now(UTC)
+        await user.until(lambda: user.panes.status.clock > posted and f"{user.panes.status.clock:%X}" in user.screen)
+        await user.press("i")
+        await user.sees("Since the daemon started: 1 read", "gazetteer fetch")
 
 
 async def test_it_says_when_the_daemon_at_a_url_goes_away_and_reconnects(tmp_path):

@@ -30,22 +30,28 @@ def events(
     status: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="One or more of: active, ended, merged, retracted.")
     ] = None,
+    without_dismissed: filters.DismissedOption = False,
 ) -> None:
-    """List every event that was ever alerted, as last revised. Times are in UTC unless they name a zone.
+    """List every event that was ever alerted, as last revised, with the desk's verdicts and notes.
+
+    Times are in UTC unless they name a zone.
 
     \b
     Example:
       localevents events --since 12h --category fire,flood --output tonight.geojson
     """
+    from localevents.config import load_config
     from localevents.sinks.exports.destination import destination
     from localevents.sinks.exports.events import write_events
     from localevents.store import queries
 
     chosen = filters.choose_format(form, output, get_args(Format))
-    where = filters.build_filter(since, until, area, category, min_score, status)
+    where = filters.build_filter(since, until, area, category, min_score, status, without_dismissed=without_dismissed)
     reader = open_reader(db, url, config)
     found = queries.events(reader, where)
     with destination(output) as stream:
-        write_events(reader, found, chosen, with_posts, stream)
+        write_events(
+            reader, found, chosen, with_posts, stream, load_config(config).cap_sender if chosen == "cap" else None
+        )
     if not found:
         typer.echo("No event has been alerted." if where == queries.EVERYTHING else "No event matches.", err=True)

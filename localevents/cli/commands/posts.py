@@ -25,6 +25,7 @@ def posts(
     category: filters.CategoryOption = None,
     min_score: filters.ScoreOption = None,
     event: Annotated[str | None, typer.Option(metavar="ID", help="Only the posts behind this event.")] = None,
+    without_dismissed: filters.DismissedOption = False,
 ) -> None:
     """List the stored posts, with their annotations. --category and --min-score keep the posts of such events.
 
@@ -40,7 +41,11 @@ def posts(
     from localevents.store.verdicts import NoSuchEvent
 
     write = WRITERS[filters.choose_format(form, output, get_args(Format))]
-    where = replace(filters.build_filter(since, until, area, category, min_score), event_id=event)
+    where = replace(
+        filters.build_filter(since, until, area, category, min_score),
+        event_id=event,
+        without_dismissed=without_dismissed,
+    )
     reader = open_reader(db, url, config)
     if event is not None and not queries.event(reader, event):
         raise NoSuchEvent(event)

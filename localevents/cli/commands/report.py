@@ -22,11 +22,16 @@ def report(
     area: filters.AreaOption = None,
     category: filters.CategoryOption = None,
     min_score: filters.ScoreOption = None,
+    without_dismissed: filters.DismissedOption = False,
     timezone: Annotated[
-        str, typer.Option(metavar="ZONE", help="For the page's times, and for times given without a zone.")
-    ] = "UTC",
+        str | None,
+        typer.Option(
+            metavar="ZONE",
+            help="For the page's times, and for times given without a zone. By default the configuration's, or UTC.",
+        ),
+    ] = None,
 ) -> None:
-    """Write one self-contained HTML page, with a map, charts and each event's summary.
+    """Write one self-contained HTML page, with a map, what changed, and each event as the period left it.
 
     At a terminal, and without --output, it goes to report.html.
 
@@ -42,11 +47,14 @@ def report(
     from localevents.sinks.report.page import render
     from localevents.sources.formats.times import find_zone
 
-    zone = find_zone(timezone)
-    where = filters.build_filter(since, until, area, category, min_score, zone=zone)
+    chosen = load_config(config)
+    zone = find_zone(timezone or chosen.timezone or "UTC")
+    where = filters.build_filter(
+        since, until, area, category, min_score, zone=zone, without_dismissed=without_dismissed
+    )
     reader = open_reader(db, url, config)
     output = output or (Path("report.html") if sys.stdout.isatty() else None)
     with destination(output) as stream:
-        stream.write(render(reader, where, zone, load_gazetteer(load_config(config).gazetteer)))
+        stream.write(render(reader, where, zone, load_gazetteer(chosen.gazetteer), chosen.http.public_url))
     if output:
         typer.echo(f"Wrote {output}", err=True)

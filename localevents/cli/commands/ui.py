@@ -19,6 +19,10 @@ def ui(
     config: ConfigOption = None,
     theme: ThemeOption = "dark",
     bell: Annotated[bool, typer.Option("--bell", help="Ring the terminal's bell on a severe alert.")] = False,
+    name: Annotated[
+        str | None,
+        typer.Option(envvar="LOCALEVENTS_NAME", help="Signs your notes and verdicts. By default your login name."),
+    ] = None,
 ) -> None:
     """Watch a running daemon, or browse a stored database. `?` lists the keys; `q` quits, and stops nothing.
 
@@ -26,6 +30,7 @@ def ui(
     """
     import asyncio
     from functools import partial
+    from getpass import getuser
 
     from localevents.config import load_config
     from localevents.store.connecting import connect
@@ -39,4 +44,4 @@ def ui(
     from localevents.ui.running import show
 
     link = Link(partial(connect, path, url), url or path.name)
-    asyncio.run(show(LocalEvents(link, gazetteer=chosen.gazetteer, theme=theme, bell=bell)))
+    asyncio.run(show(LocalEvents(link, gazetteer=chosen.gazetteer, theme=theme, bell=bell, user=name or getuser())))

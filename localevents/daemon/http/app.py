@@ -15,6 +15,7 @@ from localevents.daemon.http.guard import Guard
 from localevents.daemon.http.ingest import Ingest
 from localevents.daemon.http.listings import Listings
 from localevents.daemon.http.messages import Refusal, json_response
+from localevents.daemon.http.pages import Pages, is_for_browser, refusal_page
 from localevents.daemon.http.resend import Resend
 from localevents.daemon.http.sql import Sql
 from localevents.daemon.http.stream import Streams
@@ -40,6 +41,8 @@ async def serving(listener: socket.socket, guard: Guard, intake: Intake, monitor
     ingest, listings = Ingest(intake, monitor.sources["http"]), Listings(intake.pipeline.reader())
     streams, actions = Streams(intake), Actions(intake.pipeline.reader())
 
+    pages = Pages(guard, intake, monitor)
+
     async def health(_: web.Request) -> web.Response:
         return json_response(await monitor.health())
 
@@ -47,7 +50,9 @@ async def serving(listener: socket.socket, guard: Guard, intake: Intake, monitor
         text = Metrics(await monitor.health(), intake.throughput).render()
         return web.Response(body=text, headers={"Content-Type": "text/plain; version=0.0.4; charset=utf-8"})
 
-    async def index(_: web.Request) -> web.Response:
+    async def index(request: web.Request) -> web.Response:
+        if is_for_browser(request):
+            return await pages.front(request)
         return json_response({"endpoints": [f"{route.method} {route.path}" for route in routes]})
 
     routes = [
@@ -75,12 +80,12 @@ async def serving(listener: socket.socket, guard: Guard, intake: Intake, monitor
     @web.middleware
     async def guarded(request: web.Request, handler: Handler) -> web.StreamResponse:
         try:
-            guard.check(request)
+            _check(guard, request)
             return await handler(request)
         except (Refusal, UserError, web.HTTPClientError, TimeoutError, ConnectionError) as error:
             if request.writer.output_size and request.transport:  # part of the answer has gone: hang up
                 request.transport.abort()
-            response = _refusal(error)
+            response = _refusal(error, request)
             if not request.content.at_eof():
                 response.force_close()
             return response
@@ -89,7 +94,8 @@ async def serving(listener: socket.socket, guard: Guard, intake: Intake, monitor
         response.headers.update({"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"})
 
     app = web.Application(middlewares=[guarded])
-    app.add_routes([*routes, web.get("/", index)])
+    app.add_routes([*routes, web.get("/", index), web.get("/e/{id}", pages.event)])
+    app.add_routes([web.post("/", pages.submit), web.post("/e/{id}", pages.submit)])
     app.on_response_prepare.append(mark_private)
     runner = web.AppRunner(
         app, access_log=None, logger=logger, handler_cancellation=True, shutdown_timeout=FINISH_S / 2
@@ -101,9 +107,19 @@ async def serving(listener: socket.socket, guard: Guard, intake: Intake, monitor
     finally:
         streams.close()
         await runner.cleanup()
+        await pages.close()
 
 
-def _refusal(error: Exception) -> web.Response:
+def _check(guard: Guard, request: web.Request) -> None:
+    if not is_for_browser(request):
+        guard.check_program(request)
+        return
+    guard.check_site(request)
+    if request.method != "POST":  # which may be someone signing in, so the pages check it once they have read it
+        guard.check_reader(request)
+
+
+def _refusal(error: Exception, request: web.Request) -> web.Response:
     match error:
         case Refusal():
             status, headers = error.status, error.headers
@@ -114,4 +130,6 @@ def _refusal(error: Exception) -> web.Response:
             status, headers = 503, {"Retry-After": "5"}
         case _:
             status, headers = 404 if isinstance(error, NoSuchEvent) else 400, None
+    if is_for_browser(request):
+        return refusal_page(error, status, headers)
     return json_response({"error": str(error)}, status, headers)

@@ -30,7 +30,7 @@ class Listings:
             events = queries.events(self._reader, where)
             members = queries.memberships(self._reader, (event.id for event in events)) if asked.with_posts else None
             if asked.format == "geojson":
-                response = json_response(feature_collection(events, members))
+                response = json_response(feature_collection(events, members, queries.handovers(self._reader)))
                 response.content_type = GEOJSON
             else:
                 response = json_response([asdict(e) | asdict(members[e.id]) for e in events] if members else events)

@@ -1,1 +1,1 @@
-"""One self-contained HTML page about a period: no script, and nothing fetched."""
+"""The report as HTML: written to one self-contained file, or served live. Neither fetches anything from elsewhere."""

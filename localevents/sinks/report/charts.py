@@ -10,9 +10,8 @@ from localevents.records import SEVERITIES
 from localevents.sinks.report.contents import Entry, Posts
 from localevents.sinks.report.markup import drawing, tag
 
-MOST_BARS = 120
-MOST_TICKS = 8
-WIDTH, LEFT, RIGHT = 960, 56, 930
+NARROWEST_BAR, TICKS_APART = 8, 120  # pixels of the chart's width for each
+LEFT, RIGHT_MARGIN = 56, 30
 
 _STEPS = {
     timedelta(minutes=1): "minute",
@@ -24,9 +23,12 @@ _STEPS = {
 }
 
 
-def over_time(entries: Sequence[Entry], posts: Posts, first: datetime, last: datetime, zone: tzinfo) -> Element:
+def over_time(
+    entries: Sequence[Entry], posts: Posts, first: datetime, last: datetime, zone: tzinfo | None, width: int
+) -> Element:
     """Posts and alerts on one axis, so that a quiet city can be told from a dead feed."""
-    step = next(step for step in _STEPS if (last - first) / step < MOST_BARS)
+    right = width - RIGHT_MARGIN
+    step = next(step for step in _STEPS if (last - first) / step < width / NARROWEST_BAR)
     start = _floor(first.astimezone(zone), step).astimezone(UTC)
     bars = (last - start) // step + 1
     alerts: dict[str, Counter[int]] = {severity: Counter() for severity in reversed(SEVERITIES)}
@@ -35,23 +37,23 @@ def over_time(entries: Sequence[Entry], posts: Posts, first: datetime, last: dat
             alerts[entry.event.severity][(detected_at - start) // step] += 1
     labels = [f"{(start + bar * step).astimezone(zone):%Y-%m-%d %H:%M}" for bar in range(bars)]
     shapes = [
-        *_panel(f"Posts per {_STEPS[step]}", {"posts": Counter(posts.by_time(start, step))}, labels, 28, 120),
-        *_panel(f"Events detected per {_STEPS[step]}", alerts, labels, 166, 236),
+        *_panel(f"Posts per {_STEPS[step]}", {"posts": Counter(posts.by_time(start, step))}, labels, right, 28, 120),
+        *_panel(f"Events detected per {_STEPS[step]}", alerts, labels, right, 166, 236),
     ]
-    tick_step = next(longer for longer in _STEPS if longer >= step and bars * (step / longer) <= MOST_TICKS)
+    tick_step = next(longer for longer in _STEPS if longer >= step and bars * (step / longer) <= width / TICKS_APART)
     tick = _floor(start.astimezone(zone), tick_step)
-    while (x := LEFT + (RIGHT - LEFT) * ((tick - start) / step) / bars) <= RIGHT:
+    while (x := LEFT + (right - LEFT) * ((tick - start) / step) / bars) <= right:
         if x >= LEFT:
             text = f"{tick.day} {tick:%b %Y}" if tick_step >= timedelta(days=1) else f"{tick.day} {tick:%b %H:%M}"
-            shapes += [tag("path.axis", d=f"M{x:.1f} 236v5"), tag("text.middle", text, x=min(x, WIDTH - 42), y=255)]
+            shapes += [tag("path.axis", d=f"M{x:.1f} 236v5"), tag("text.middle", text, x=min(x, width - 42), y=255)]
         tick += tick_step
-    return drawing("chart", WIDTH, 262, "Posts and events over time", *shapes)
+    return drawing("chart", width, 262, "Posts and events over time", *shapes)
 
 
-def by_category(entries: Sequence[Entry]) -> Element:
+def by_category(entries: Sequence[Entry], width: int) -> Element:
     totals = Counter(entry.event.category for entry in entries).most_common()
     counts = Counter((entry.event.category, entry.event.severity) for entry in entries)
-    unit = min(780 / totals[0][1], 80)
+    unit = min((width - 150) / totals[0][1], 80)
     shapes = []
     for row, (category, total) in enumerate(totals):
         x, y = 100.0, 24 * row + 2
@@ -62,10 +64,10 @@ def by_category(entries: Sequence[Entry]) -> Element:
                 shapes.append(tag(f"rect.bar.{severity}", title, x=x, y=y, width=count * unit, height=17))
                 x += count * unit
         shapes.append(tag("text", str(total), x=x + 8, y=y + 13))
-    return drawing("chart", WIDTH, 24 * len(totals), "Events by category", *shapes)
+    return drawing("chart", width, 24 * len(totals), "Events by category", *shapes)
 
 
-def growth(entry: Entry, zone: tzinfo) -> Element | None:
+def growth(entry: Entry, zone: tzinfo | None) -> Element | None:
     """Posts so far, with a line where the alert left."""
     if not entry.growth or not (alerted := entry.event.detected_at):
         return None
@@ -91,15 +93,17 @@ def growth(entry: Entry, zone: tzinfo) -> Element | None:
     )
 
 
-def _panel(title: str, series: dict[str, Counter[int]], labels: list[str], top: int, base: int) -> Iterator[Element]:
+def _panel(
+    title: str, series: dict[str, Counter[int]], labels: list[str], right: int, top: int, base: int
+) -> Iterator[Element]:
     """Stacked bars. Each series' name is its class."""
     highest = max(1, *(sum(counts[bar] for counts in series.values()) for bar in range(len(labels))))
     unit = 10 ** int(math.log10(highest))
     ceiling = math.ceil(highest / unit) * unit
-    width = (RIGHT - LEFT) / len(labels)
+    width = (right - LEFT) / len(labels)
     yield tag("text.heading", title, x=LEFT, y=top - 10)
     for value, y in ((ceiling, top), (0, base)):
-        yield tag("path.axis", d=f"M{LEFT} {y}H{RIGHT}")
+        yield tag("path.axis", d=f"M{LEFT} {y}H{right}")
         yield tag("text.end", f"{value:,}" if value < 100_000 else f"{value // 1000:,}k", x=LEFT - 6, y=y + 4)
     for bar, label in enumerate(labels):
         floor = float(base)

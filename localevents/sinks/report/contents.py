@@ -1,29 +1,46 @@
 """What the report says, read from the database. Only totals of posts leave it, however many there are."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from localevents.records import SEVERITIES, Event
-from localevents.store import queries
-from localevents.store.queries import Filter
+from msgspec.structs import replace
+
+from localevents.records import SEVERITIES, Development, Event, Example
+from localevents.sinks.report.changes import Change, changes_of
+from localevents.store import periods, queries
+from localevents.store.queries import Filter, Handover
 from localevents.store.reader import Reader
 
 GROWTH_STEPS = 48
+QUOTES = 5
 
 
 class Entry(NamedTuple):
-    """`growth` has the time of each of the event's posts, thinned, and how many there were by then."""
+    """An event as the period left it, with what belongs to the period. The handover is always the latest."""
 
     number: int
     event: Event
-    verdict: str | None
-    note: str | None
-    growth: list[tuple[datetime, int]]
+    handover: Handover
+    posts: int
+    quotes: list[Example]
+    developments: list[Development]
+    changes: list[Change]
+    growth: list[tuple[datetime, int]]  # the time of each of its posts, thinned, and how many there were by then
 
     @property
     def stands(self) -> bool:
-        return _stands(self.event, self.verdict)
+        return _stands(self.event, self.handover)
+
+    @property
+    def is_open(self) -> bool:
+        return self.stands and self.event.status == "active"
+
+    @property
+    def in_part(self) -> bool:
+        """Whether some of its posts are from before the period."""
+        return bool(self.growth) and self.posts < self.growth[-1][1]
 
     @property
     def anchor(self) -> str:
@@ -35,37 +52,90 @@ class Totals(NamedTuple):
     located: int
     first: datetime | None
     last: datetime | None
+    discarded: int  # by live sources, and so not among the posts
 
 
 def entries(reader: Reader, where: Filter) -> list[Entry]:
-    """The gravest and largest first, and last those that no longer stand."""
-    events = queries.events(reader, where)
-    verdicts = {row["event_id"]: (row["verdict"], row["note"]) for row in reader.query("FROM verdicts").to_pylist()}
-    growth = defaultdict(list)
-    for row in reader.query(
-        f"""SELECT event_id, time, row_number() OVER (PARTITION BY event_id ORDER BY time) AS so_far
-        FROM event_posts JOIN posts USING (seq) WHERE event_id IN (SELECT unnest(?::VARCHAR[]))
-        QUALIFY (count(*) OVER (PARTITION BY event_id) - so_far)
-            % (1 + count(*) OVER (PARTITION BY event_id) // {GROWTH_STEPS}) = 0
-        ORDER BY so_far""",
-        [[event.id for event in events]],
-    ).to_pylist():
-        growth[row["event_id"]].append((row["time"], row["so_far"]))
-    judged = [(event, *verdicts.get(event.id, (None, None))) for event in events]
-    judged.sort(key=lambda row: (not _stands(*row[:2]), -SEVERITIES.index(row[0].severity), -row[0].authors))
-    return [Entry(number, *row, growth[row[0].id]) for number, row in enumerate(judged, 1)]
+    """The events known by the period's end: the gravest and largest first, and last those that no longer stand."""
+    return entries_of(reader, queries.events(reader, where), where.since, where.until)
+
+
+def entries_of(
+    reader: Reader, events: Sequence[Event], since: datetime | None = None, until: datetime | None = None
+) -> list[Entry]:
+    latest = [event for event in events if not (until and event.detected_at and event.detected_at >= until)]
+    ids = [event.id for event in latest]
+    turns, corrected = periods.turning_points(reader, ids, since, until), periods.corrected(reader)
+    handovers = defaultdict(Handover, queries.handovers(reader, ids))
+    shown = [
+        _in_hindsight(turns[event.id][-1], event, corrected.get(event.id, [])) if until and event.id in turns else event
+        for event in latest
+    ]
+    shown.sort(key=lambda it: (not _stands(it, handovers[it.id]), -SEVERITIES.index(it.severity), -it.authors))
+    posts, growth = periods.post_counts(reader, ids, since, until), periods.growth(reader, ids, until, GROWTH_STEPS)
+    quotes = _quotes(reader, shown, since, until)
+    deeds = defaultdict(list)
+    for deed in queries.journal(reader, since=since, until=until):
+        deeds[deed.event_id].append(deed)
+    return [
+        Entry(
+            number,
+            event,
+            handovers[event.id],
+            posts.get(event.id, 0),
+            quotes[event.id],
+            _developments(turns.get(event.id, [event]), since),
+            changes_of(turns[event.id], deeds[event.id], since) if event.id in turns else [],
+            growth.get(event.id, []),
+        )
+        for number, event in enumerate(shown, 1)
+    ]
+
+
+def _in_hindsight(then: Event, latest: Event, corrected: list[str]) -> Event:
+    """What people have put right since was wrong then too."""
+    fields = {field: getattr(latest, field) for field in corrected}
+    if corrected:
+        fields |= {"title": latest.title, "approximate": then.approximate and "latitude" not in corrected}
+    if latest.status == "retracted":
+        fields["status"] = latest.status
+    return replace(then, **fields)
+
+
+def _quotes(
+    reader: Reader, events: Sequence[Event], since: datetime | None, until: datetime | None
+) -> dict[str, list[Example]]:
+    """Each event's own examples, with posts of the period in place of those from before it."""
+    quotes = {event.id: [post for post in event.examples if not since or post.time >= since] for event in events}
+    short = [event.id for event in events if len(quotes[event.id]) < len(event.examples)]
+    for event_id, others in periods.quotable(reader, short, since, until, QUOTES).items() if short else ():
+        said = {post.text for post in quotes[event_id]}
+        quotes[event_id] += [post for post in others if post.text not in said]
+    return {event_id: sorted(posts[:QUOTES], key=lambda post: post.time) for event_id, posts in quotes.items()}
+
+
+def _developments(turns: Sequence[Event], since: datetime | None) -> list[Development]:
+    """An event holds only its latest, so earlier ones are found in its revisions."""
+    found = {turn.id: turn for event in turns for turn in event.developments if not since or turn.time >= since}
+    return sorted(found.values(), key=lambda turn: turn.time)
 
 
 class Posts:
-    """The posts of the period and area, whichever events are asked for."""
+    """The posts of the period and area, whichever events are asked for; or else those of the one event named."""
 
     def __init__(self, reader: Reader, where: Filter) -> None:
-        self._reader = reader
-        sql, self._params = Filter(since=where.since, until=where.until, area=where.area).on_posts()
+        self._reader, self._period = reader, (where.since, where.until)
+        chosen = Filter(since=where.since, until=where.until, area=where.area, event_id=where.event_id)
+        sql, self._params = chosen.on_posts()
         self._rows = f"FROM posts WHERE {sql} AND (detect OR time <= coalesce(received_at, time))"
 
     def totals(self) -> Totals:
-        return Totals(*self._select("count(*), count(latitude), min(time), max(time)")[0])
+        posts, located, first, last = self._select("count(*), count(latitude), min(time), max(time)")[0]
+        return Totals(posts, located, first, last, queries.discarded(self._reader, *self._period))
+
+    def skipped(self) -> dict[str, int]:
+        """How many were not detected on, by reason."""
+        return dict(self._select("skipped, count(*)", "AND skipped IS NOT NULL GROUP BY 1 ORDER BY 2 DESC"))
 
     def by_time(self, start: datetime, step: timedelta) -> dict[int, int]:
         bucket = "(epoch_us(time) - epoch_us($start)) // $step"
@@ -93,5 +163,5 @@ class Posts:
         return list(zip(*(column.to_pylist() for column in table.columns), strict=True))
 
 
-def _stands(event: Event, verdict: str | None) -> bool:
-    return event.status in ("active", "ended") and verdict != "dismissed"
+def _stands(event: Event, handover: Handover) -> bool:
+    return event.status in ("active", "ended") and handover.verdict != "dismissed"

@@ -1,5 +1,7 @@
 """Pages are built as trees of elements, so that no text can become markup."""
 
+from datetime import datetime, tzinfo
+from urllib.parse import quote
 from xml.etree.ElementTree import Element
 
 Child = Element | str | None
@@ -23,3 +25,16 @@ def tag(name: str, /, *children: Child, **attributes: str | float) -> Element:
 
 def drawing(kind: str, width: float, height: float, label: str, *shapes: Child) -> Element:
     return tag(f"svg.{kind}", *shapes, viewBox=f"0 0 {width} {height}", role="group", aria_label=label)
+
+
+def badge(severity: str) -> Element:
+    return tag(f"span.badge.{severity}", severity)
+
+
+def moment(time: datetime | None, zone: tzinfo | None) -> str:
+    return f"{(local := time.astimezone(zone)).day} {local:%b %Y %H:%M}" if time else ""
+
+
+def event_path(event_id: str) -> str:
+    """Relative to the live page, so that it holds behind a proxy that adds a prefix."""
+    return f"e/{quote(event_id, safe='')}"

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from localevents.records import Event
-from localevents.store.queries import decode_events
+from localevents.store.queries import Handover, decode_events, handovers
 from localevents.store.reader import Reader
 from localevents.ui.data.views import Listed
 
@@ -45,7 +45,7 @@ class EventReader:
             f"""WITH standing AS (
                 SELECT id, detected_at IS NULL AS weak, updated_at, hash(event) AS digest FROM ({source})
                 WHERE detected_at IS NOT NULL OR status = 'watching' OR $faded)
-            SELECT id, digest, verdict, note FROM standing LEFT JOIN verdicts ON id = event_id
+            SELECT id, digest FROM standing
             QUALIFY row_number() OVER (PARTITION BY weak ORDER BY standing.updated_at DESC, id)
                 <= if(weak, {MOST_WEAK}, {MOST_ALERTS})
             ORDER BY id""",
@@ -54,9 +54,9 @@ class EventReader:
         known = {row["id"]: old for row in rows if (old := self._known.get(row["id"])) and old.digest == row["digest"]}
         if changed := [row["id"] for row in rows if row["id"] not in known]:
             known |= _fetch(reader, source, params | {"ids": changed})
-        self._known = known
+        self._known, handled = known, handovers(reader)
         return [
-            Listed(each.event, each.trend or _trend(each, question.now), row["verdict"], row["note"])
+            Listed(each.event, each.trend or _trend(each, question.now), handled.get(row["id"], Handover()))
             for row in rows
             if (each := known.get(row["id"]))
         ]

@@ -1,4 +1,4 @@
-"""What lies under the events on the map: posts, towns and Voronoi cells."""
+"""What lies under the events on the map: streets, posts, towns and Voronoi cells."""
 
 from datetime import datetime
 from functools import cache
@@ -10,6 +10,7 @@ import numpy as np
 from localevents.geo.gazetteer import Place
 from localevents.geo.voronoi import outlines
 from localevents.own_places.loading import load_gazetteer
+from localevents.own_places.streets import Streets, streets_of
 from localevents.store.reader import Reader
 from localevents.ui.data.views import Density
 from localevents.ui.map.viewport import Box, Viewport, box_of_most, wrapped
@@ -17,6 +18,7 @@ from localevents.ui.map.viewport import Box, Viewport, box_of_most, wrapped
 BEYOND_SCREEN = 1.5  # a little more is fetched than shows, so that a step of panning finds it there
 HOME_SAMPLE = 5000
 CELLS_A_TOWN = 40
+INKED = 0.11  # the share of the dots that streets may take, before they run together
 
 
 class Question(NamedTuple):
@@ -30,6 +32,7 @@ class Question(NamedTuple):
 class Ground(NamedTuple):
     density: Density
     towns: list[Place]
+    streets: Streets
     voronoi: np.ndarray  # edges, by their two ends, by longitude and latitude
 
 
@@ -43,7 +46,9 @@ def ground(reader: Reader, question: Question) -> Ground:
     west, east = wrapped([west, east]).tolist() if east - west < 360 else (-180, 180)
     towns = gazetteer(question.gazetteer).towns(south, west, north, east, view.columns * view.rows // CELLS_A_TOWN)
     edges = _voronoi_edges(reader, box) if question.voronoi else np.zeros((0, 2, 2))
-    return Ground(_density(reader, question, box), towns, edges)
+    most_m = INKED * BEYOND_SCREEN**2 * view.width * view.height * view.metres_per_dot
+    streets = streets_of(gazetteer(question.gazetteer)).within(*box, most_m)
+    return Ground(_density(reader, question, box), towns, streets, edges)
 
 
 def home(reader: Reader) -> Box | None:

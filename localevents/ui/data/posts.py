@@ -7,14 +7,17 @@ import numpy as np
 import pyarrow as pa
 
 from localevents.records import ORIGINS
+from localevents.store import queries
+from localevents.store.periods import IS_TRUSTED
 from localevents.store.reader import Reader
-from localevents.ui.data.views import Activity, Evidence, StoredPost, as_posts
+from localevents.ui.data.views import Activity, Author, Evidence, StoredPost, as_posts
 
 FEED_LENGTH = 200
 MOST_MEMBERS = 5000
 EARLIEST = 3
+MOST_AUTHORS = 8
 
-_COLUMNS = ", ".join(StoredPost.__struct_fields__)
+_COLUMNS = ", ".join(f"{IS_TRUSTED} AS {name}" if name == "trusted" else name for name in StoredPost.__struct_fields__)
 _MEMBERS = """seq IN (
     SELECT seq FROM event_posts WHERE event_id = $event AND joined_at <= coalesce($until::TIMESTAMPTZ, joined_at))"""
 # Bystanders join an event too, and their posts make a poor start to its story.
@@ -56,8 +59,21 @@ def evidence(reader: Reader, question: Members) -> Evidence:
     seconds, sentiment, latitude, longitude, precision, origin = (column.to_numpy() for column in rows.columns)
     placed = [(name, np.nan_to_num(precision[origin == name])) for name in ORIGINS]
     origins = [(name, len(metres), float(np.median(metres))) for name, metres in placed if len(metres)]
-    earliest = _members(reader, question, EARLIEST, _REPORTS)
-    return Evidence(question.event_id, seconds, sentiment, latitude, longitude, origins, earliest)
+    earliest = _members(reader, question, EARLIEST, f"sensitive IS NOT true AND ({_REPORTS})")
+    journal = queries.journal(reader, question.event_id)
+    return Evidence(question.event_id, seconds, sentiment, latitude, longitude, origins, earliest, journal)
+
+
+def authors(reader: Reader, question: Members) -> list[Author]:
+    """Those who wrote most of an event, each with their first post in it."""
+    rows = reader.query(
+        f"""SELECT author AS id, coalesce(max(author_name), author) AS shown, count(*) AS posts,
+            arg_min(text, seq) AS said
+        FROM posts WHERE {_MEMBERS} AND author IS NOT NULL
+        GROUP BY author ORDER BY count(*) DESC, min(seq) LIMIT {MOST_AUTHORS}""",
+        {"event": question.event_id, "until": question.until},
+    )
+    return [Author(**row) for row in rows.to_pylist()]
 
 
 def activity(reader: Reader, start: datetime, end: datetime, steps: int) -> Activity:

@@ -7,7 +7,9 @@ import msgspec
 import numpy as np
 from msgspec import Struct
 
-from localevents.records import Event, Origin
+from localevents.records import Event, Example, Origin
+from localevents.store.journal import Entry
+from localevents.store.queries import Handover
 
 
 class Listed(Struct, frozen=True):
@@ -15,8 +17,7 @@ class Listed(Struct, frozen=True):
 
     event: Event
     trend: tuple[int, ...] = ()
-    verdict: str | None = None
-    note: str | None = None
+    handover: Handover = Handover()
 
 
 class StoredPost(Struct, frozen=True, kw_only=True):
@@ -33,6 +34,24 @@ class StoredPost(Struct, frozen=True, kw_only=True):
     longitude: float | None = None
     origin: Origin | None = None
     position_precision_m: float | None = None
+    author_name: str | None = None
+    link: str | None = None
+    picture: str | None = None
+    trusted: bool | None = None
+    sensitive: bool | None = None
+    skipped: str | None = None
+
+    @property
+    def example(self) -> Example:
+        author = self.author_name or self.author
+        return Example(self.id, self.time, self.text, self.url, author, self.link, self.picture, bool(self.trusted))
+
+
+class Author(NamedTuple):
+    id: str
+    shown: str
+    posts: int
+    said: str
 
 
 class Evidence(NamedTuple):
@@ -45,6 +64,7 @@ class Evidence(NamedTuple):
     longitude: np.ndarray
     origins: list[tuple[Origin, int, float]]  # with the number of posts and their median precision in metres
     earliest: list[StoredPost]
+    journal: list[Entry]
 
 
 class Density(NamedTuple):

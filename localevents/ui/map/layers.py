@@ -11,6 +11,7 @@ from rich.cells import cell_len
 from rich.style import Style
 
 from localevents.geo.gazetteer import Place
+from localevents.own_places.streets import Streets
 from localevents.records import Event
 from localevents.ui.data.overview import UserArea
 from localevents.ui.data.views import Density
@@ -27,6 +28,7 @@ MOOD_BLOCK = (4, 2)  # columns and rows
 MOOD_DOUBT = 2  # neutral posts added to each block, so that one post does not colour it strongly
 NARROWEST_GEOHASH = 14  # dots
 MOST_EXTENTS = 40
+STREETS_NAMED_BELOW_M = 30  # to a dot
 CELLS_A_SIGN = 40  # for past events, which would otherwise cover the map
 
 
@@ -82,9 +84,27 @@ def geohash_cells(canvas: Canvas, view: Viewport, inks: Inks) -> None:
 
 
 def voronoi_cells(canvas: Canvas, view: Viewport, edges: np.ndarray, inks: Inks) -> None:
-    """`edges` is n by 2 ends by longitude and latitude."""
-    x, y = view.project_path(edges[:, :, 1], edges[:, :, 0])
-    canvas.lines(np.column_stack([x[:, 0], y[:, 0]]), np.column_stack([x[:, 1], y[:, 1]]), inks.grid)
+    _edges(canvas, view, edges, inks.grid)
+
+
+def streets(canvas: Canvas, view: Viewport, shown: Streets, inks: Inks) -> None:
+    _edges(canvas, view, shown.ends[~shown.is_water], inks.street)
+    _edges(canvas, view, shown.ends[shown.is_water], inks.water)
+
+
+def street_names(canvas: Canvas, view: Viewport, shown: Streets, inks: Inks) -> None:
+    """On a map close enough to find one's way by. A name is written across, so only streets that run so get one."""
+    if view.metres_per_dot > STREETS_NAMED_BELOW_M:
+        return
+    x, y = view.project(shown.ends[:, :, 1], shown.ends[:, :, 0])
+    seen = (np.abs(x.mean(axis=1) / view.width - 0.5) < 0.5) & (np.abs(y.mean(axis=1) / view.height - 0.5) < 0.5)
+    level = np.flatnonzero(seen & (np.ptp(x, axis=1) > np.ptp(y, axis=1)))
+    taken: list[tuple[int, int]] = []
+    for row in level[shown.take(level).label_stretches()].tolist():
+        column, line = int(x[row].mean() // DOTS_ACROSS), int(y[row].mean() // DOTS_DOWN)
+        name = shortened(shown.name[row], 22)
+        if _is_clear(column, line, taken) and canvas.write(column - cell_len(name) // 2, line, name, inks.faint):
+            taken.append((column, line))
 
 
 def areas(canvas: Canvas, view: Viewport, shown: Sequence[UserArea], inks: Inks) -> None:
@@ -112,7 +132,13 @@ def extents(canvas: Canvas, view: Viewport, events: Sequence[Event], inks: Inks)
         style, radius = inks.of_event(event), event.radius_m / view.metres_per_dot
         if radius >= 3:
             x, y = view.project(event.latitude, event.longitude)
-            canvas.circle(float(x), float(y), radius, style, spacing=1 if event.status == "active" else 2)
+            canvas.circle(
+                float(x),
+                float(y),
+                radius,
+                style,
+                spacing=1 if event.status == "active" and not event.approximate else 2,
+            )
         if event.track:
             _, latitudes, longitudes = zip(*event.track, strict=True)
             canvas.path(*view.project_path(latitudes, longitudes), style + BOLD)
@@ -147,10 +173,11 @@ def towns(canvas: Canvas, view: Viewport, places: Sequence[Place], inks: Inks) -
     taken: list[tuple[int, int]] = []
     for place in places:
         (column, row), name = view.cell(place.latitude, place.longitude), f" {shortened(place.name, 20)} "
-        clear = all(abs(column - other) > 16 or abs(row - line) > 2 for other, line in taken)
         style = Style.null() if place.population * 4 >= places[0].population else inks.faint
         start = column - cell_len(name) // 2
-        if clear and any(canvas.write(start, line, name, style) for line in (row, row + 1, row - 1)):
+        if _is_clear(column, row, taken) and any(
+            canvas.write(start, line, name, style) for line in (row, row + 1, row - 1)
+        ):
             taken.append((column, row))
 
 
@@ -162,6 +189,16 @@ def scale_bar(canvas: Canvas, view: Viewport, inks: Inks) -> None:
     bar = "├" + "─" * (round(length / per_column) - 1) + "┤"
     label = f"{length:g} m" if length < 1000 else f"{length / 1000:,g} km"
     canvas.write(0, view.rows - 1, f"{bar} {label} ", inks.faint)
+
+
+def _is_clear(column: int, row: int, names: list[tuple[int, int]]) -> bool:
+    return all(abs(column - other) > 16 or abs(row - line) > 2 for other, line in names)
+
+
+def _edges(canvas: Canvas, view: Viewport, edges: np.ndarray, style: Style) -> None:
+    """`edges` is n by 2 ends by longitude and latitude."""
+    x, y = view.project_path(edges[:, :, 1], edges[:, :, 0])
+    canvas.lines(np.column_stack([x[:, 0], y[:, 0]]), np.column_stack([x[:, 1], y[:, 1]]), style)
 
 
 def _visible(view: Viewport, events: Sequence[Event]) -> list[tuple[tuple[int, int], Event]]:

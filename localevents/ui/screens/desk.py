@@ -12,19 +12,21 @@ from textual.containers import Grid, Horizontal
 from textual.screen import Screen
 from textual.widgets import Input, Label
 
-from localevents.records import Event, UserError
-from localevents.store.reader import Reader
-from localevents.store.verdicts import MAX_NOTE, Verdict
+from localevents.records import Event
+from localevents.store.verdicts import Verdict
 from localevents.ui import triage
+from localevents.ui.actions import handover, tuning
+from localevents.ui.actions.clerk import Clerk
+from localevents.ui.actions.correcting import Correcting
+from localevents.ui.data import posts
 from localevents.ui.data.link import Link
-from localevents.ui.data.views import Listed
+from localevents.ui.data.views import Author, Listed
 from localevents.ui.keys import COMMANDS, KEY_BAR
 from localevents.ui.panes import Panes
-from localevents.ui.phrases import counted, literal, shortened
-from localevents.ui.polling import in_thread
+from localevents.ui.phrases import counted, shortened
+from localevents.ui.screens.coverage import CoverageScreen
 from localevents.ui.screens.help import HelpScreen
 from localevents.ui.screens.post import PostScreen
-from localevents.ui.screens.prompt import Prompt
 from localevents.ui.screens.search import SearchScreen
 from localevents.ui.supply import Supply
 from localevents.ui.widgets.history import HistoryBar
@@ -50,12 +52,15 @@ class Desk(Screen[None]):
     AUTO_FOCUS = "#events"
     BINDINGS: ClassVar[list[BindingType]] = [key.binding for key in COMMANDS]
 
-    def __init__(self, link: Link, gazetteer: Path | None, bell: bool, remark: Callable[[], str] | None) -> None:
+    def __init__(
+        self, link: Link, gazetteer: Path | None, bell: bool, remark: Callable[[], str] | None, user: str | None
+    ) -> None:
         super().__init__()
         self.panes = Panes(link.name, remark)
         self.panes.status.bell = bell
-        self._link = link
+        self._gazetteer = gazetteer
         self._supply = Supply(link, self.panes, gazetteer, self._announce)
+        self._clerk = Clerk(self, link, user, self._supply.events.refresh)
         self._filter = FilterInput(placeholder="words that must occur, -words that must not", compact=True)
         self._filter_line = Horizontal(Label("Filter"), self._filter, classes="entry")
         self._search = SearchScreen(link, StatusBar(self.panes.status))
@@ -66,7 +71,7 @@ class Desk(Screen[None]):
         panes = self.panes
         yield panes.status_bar
         yield self._filter_line
-        yield Grid(panes.events, panes.map, panes.detail, panes.posts, panes.trending, id="panes")
+        yield Grid(panes.events, panes.map, panes.detail, panes.posts, panes.trending, panes.diary, id="panes")
         yield panes.history
         yield KeyBar(KEY_BAR)
 
@@ -129,20 +134,40 @@ class Desk(Screen[None]):
         self.panes.list_members(not self.panes.members)
         self._supply.wake()
 
+    def action_coverage(self) -> None:
+        if overview := self.panes.status.overview:
+            self.app.push_screen(CoverageScreen(overview))
+
     def action_judge(self, verdict: Verdict) -> None:
         if listed := self._selected():
-            self._record(listed, verdict="" if listed.verdict == verdict else verdict)
+            handover.judge(self._clerk, listed, verdict)
+
+    def action_acknowledge(self) -> None:
+        if listed := self._selected():
+            handover.acknowledge(self._clerk, listed)
+
+    def action_assign(self) -> None:
+        if listed := self._selected():
+            handover.assign(self._clerk, listed)
 
     def action_note(self) -> None:
-        def accept(note: str) -> None:
-            if len(note) > MAX_NOTE:
-                raise UserError(f"A note can have up to {MAX_NOTE:,} characters.")
-            self._record(listed, note=note.strip())
+        if listed := self._selected():
+            handover.note(self._clerk, listed)
 
-        if (selected := self._selected()) is not None:
-            listed = selected
-            hint = f"On “{shortened(listed.event.title, 40)}”. An empty note is removed."
-            self.app.push_screen(Prompt("Note", hint, accept, " ".join(literal(listed.note or "").splitlines())))
+    def action_correct(self) -> None:
+        if listed := self._selected():
+            others, view = [item.event for item in self.panes.events.all], self.panes.map.view
+            Correcting(self._clerk, listed.event, others, (view.latitude, view.longitude), self._gazetteer).start()
+
+    def action_mute(self) -> None:
+        listed = self.panes.events.selected
+        self._with_authors(partial(tuning.mute, self._clerk, event=listed.event if listed else None))
+
+    def action_trust(self) -> None:
+        self._with_authors(partial(tuning.trust, self._clerk))
+
+    def action_rules(self) -> None:
+        tuning.review(self._clerk)
 
     def action_copy(self) -> None:
         if listed := self._selected():
@@ -152,13 +177,13 @@ class Desk(Screen[None]):
     def action_export(self) -> None:
         def accept(typed: str) -> None:
             path = triage.export_path(typed)
-            self._write(lambda reader: triage.export(reader, shown, path), f"Wrote {amount} to {path}")
+            self._clerk.write(lambda reader: triage.export(reader, shown, path), f"Wrote {amount} to {path}")
 
         if self._selected():
             shown = [item.event for item in self.panes.events.items]
             amount, name = counted(len(shown), "event"), f"events-{self.panes.events.now.astimezone():%Y%m%d-%H%M}"
             hint = f"The name's ending sets the format: {' '.join(triage.FORMATS)} (CAP)."
-            self.app.push_screen(Prompt(f"Export {amount}", hint, accept, f"{name}.geojson"))
+            self._clerk.ask(f"Export {amount}", hint, accept, f"{name}.geojson")
 
     @on(Input.Changed)
     def _filter_changed(self, changed: Input.Changed) -> None:
@@ -196,6 +221,11 @@ class Desk(Screen[None]):
     def _topic_opened(self) -> None:
         if topic := self.panes.trending.selected:
             self.action_search(" ".join(topic.keywords[:2]))
+
+    @on(Rows.Opened, "#diary")
+    def _announcement_opened(self) -> None:
+        if entry := self.panes.diary.selected:
+            self.action_search(" ".join(entry.keywords[:2]))
 
     @on(MapPane.Picked)
     def _event_picked(self, picked: MapPane.Picked) -> None:
@@ -249,21 +279,15 @@ class Desk(Screen[None]):
             self.panes.events.select_event(event.id)
             self.action_pane("events")
 
-    def _record(self, listed: Listed, verdict: Verdict | None = None, note: str | None = None) -> None:
-        self._write(lambda reader: reader.set_verdict(listed.event.id, verdict, note))
-
-    def _write(self, write: Callable[[Reader], None], done: str = "") -> None:
-        async def run() -> None:
-            try:
-                await in_thread(partial(self._link.call, write))
-            except UserError as error:
-                self.notify(literal(str(error)), title="Not saved", severity="error", timeout=10, markup=False)
-            else:
-                self._supply.events.refresh()
-                if done:
-                    self.notify(literal(done), markup=False)
-
-        self.run_worker(run())
+    def _with_authors(self, offer: Callable[[list[Author]], None]) -> None:
+        """The author of the post in focus, or else those of the selected event."""
+        post, event_id = self.panes.posts.selected, self.panes.selected_id
+        if self.panes.posts.has_focus and post and post.author:
+            offer([Author(post.author, post.author_name or post.author, 1, post.text)])
+        elif event_id:
+            self._clerk.read(partial(posts.authors, question=posts.Members(event_id, None)), offer)
+        else:
+            offer([])
 
     def _announce(self, news: list[Event]) -> None:
         """A new alert speaks for itself at the top of the list. Anywhere else, it needs a notice."""

@@ -20,6 +20,9 @@ SIGNS = (
     ("?", "A weak candidate: no alert"),
     ("○", "A past event, on the map"),
     ("✓ ✗ ✎", "Confirmed, dismissed, noted"),
+    ("» @", "Acknowledged, assigned"),
+    ("★ !", "Official; has calls for help"),
+    ("~", "The spot is not known"),
     ("+ -", "Positive and negative mood"),
     ("⠪⡵⠢", "Posts; an event's are coloured"),
 )

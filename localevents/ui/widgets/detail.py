@@ -5,11 +5,13 @@ from datetime import datetime, timedelta
 from textwrap import wrap
 
 import numpy as np
+from msgspec.structs import replace
 from rich.style import Style
 from rich.text import Text
 
 from localevents.records import Event, Example, Origin, from_micros
-from localevents.sinks.phrases import length, link, position, size
+from localevents.sinks import coverage, desk_phrases
+from localevents.sinks.phrases import length, link, position, size, standing, where, who
 from localevents.ui.charts import bars
 from localevents.ui.data.views import Evidence, Listed, StoredPost
 from localevents.ui.phrases import age, compact, counted, flowed, full_moment, literal, moment, shortened
@@ -33,15 +35,25 @@ PLACED_BY: dict[Origin, str] = {
 def event_page(listed: Listed, evidence: Evidence | None, now: datetime, width: int, inks: Inks) -> Iterator[Text]:
     event = listed.event
     yield from _summary(listed, now, width, inks)
+    for heading, turns in desk_phrases.development_groups(event.developments).items():
+        yield from _heading(heading, width, inks)
+        for turn in turns:
+            tone = inks.bad + BOLD if turn.kind == "help" else BOLD
+            yield Text.assemble(
+                (f"{moment(turn.time, now)} ", inks.faint), (literal(desk_phrases.development(turn)), tone)
+            )
+            for post in turn.examples:
+                yield from _quote(post, now, inks, "  ")
     yield from _heading("Why it alerted" if event.detected_at else "Why it is watched", width, inks)
     yield from _signals(event, width, inks)
-    for label, words in (("keywords", event.keywords), ("actors", event.actors)):
+    listings = {"keywords": ", ".join(event.keywords), "actors": ", ".join(event.actors)}
+    for label, words in (listings | {"district": desk_phrases.districts(event)}).items():
         if words:
-            yield from _hanging(Text.assemble((f"{label:9}", BOLD)), ", ".join(words), width)
+            yield from _hanging(Text.assemble((f"{label:9}", BOLD)), words, width)
     if evidence and len(evidence.seconds):
         yield from _heading("Posts and mood over time", width, inks)
         yield from _course(event, evidence, now, width, inks)
-    earliest = evidence.earliest if evidence else []
+    earliest = [post.example for post in evidence.earliest] if evidence else []
     telling = [post for post in event.examples if post.id not in {first.id for first in earliest}]
     for heading, posts in (("Earliest reports", earliest), ("Most telling posts", telling)):
         if evidence and posts:
@@ -50,11 +62,16 @@ def event_page(listed: Listed, evidence: Evidence | None, now: datetime, width: 
                 yield from _quote(post, now, inks)
     yield from _heading("Position", width, inks)
     yield from _precision(event, evidence, inks)
+    if evidence and evidence.journal:
+        yield from _heading("What the desk did", width, inks)
+        for entry in evidence.journal:
+            yield _signed(entry.time, entry.name, desk_phrases.deed(entry), now, inks)
     yield Text(f"Event {shortened(event.id, 80)}, revision {event.revision}", inks.faint)
 
 
 def post_page(post: StoredPost, width: int, inks: Inks) -> Iterator[Text]:
-    origin = " · ".join(shortened(part, 80) for part in (post.author, post.source, f"id {post.id}") if part)
+    names = (who(post.example), post.author_name and post.author) if post.author else ()
+    origin = " · ".join(shortened(part, 80) for part in (*names, post.source, f"id {post.id}") if part)
     yield Text.assemble((full_moment(post.time), BOLD), "  ", (origin, inks.accent))
     emotion = "" if post.emotion == "none" else f", {post.emotion}"
     place = "No position"
@@ -62,20 +79,22 @@ def post_page(post: StoredPost, width: int, inks: Inks) -> Iterator[Text]:
         within = f", to about {length(post.position_precision_m)}" if post.position_precision_m else ""
         place = f"At {post.latitude:.4f}, {post.longitude:.4f} {PLACED_BY[post.origin]}{within}"
     yield Text(f"{place}. Sentiment {post.sentiment:+.2f}{emotion}.", inks.faint)
-    yield from _link(post.url, inks)
+    if post.skipped:
+        yield Text(f"{coverage.skipped({post.skipped: 1}).capitalize()}.", inks.warning)
+    yield from _links(post.example, inks)
     yield Text()
     yield Text(literal(post.text))
 
 
 def _summary(listed: Listed, now: datetime, width: int, inks: Inks) -> Iterator[Text]:
-    event = listed.event
+    event, handover = listed.event, listed.handover
     tone = inks.of_severity(event.severity) if event.detected_at else inks.faint
     yield Text.assemble((f"{sign_of(event)} ", tone), (shortened(event.title, LONGEST_QUOTE), BOLD))
-    verdict_style = {"confirmed": inks.good, "dismissed": inks.bad}.get(listed.verdict or "", inks.faint)
+    verdict_style = {"confirmed": inks.good, "dismissed": inks.bad}.get(handover.verdict or "", inks.faint)
     facts = [
         Text(f"{event.severity} severity" if event.detected_at else "weak candidate", tone),
         Text(f"now part of {event.merged_into}" if event.merged_into else status_of(event)),
-        Text(listed.verdict or "unverified", verdict_style),
+        Text(handover.verdict or "unverified", verdict_style),
         Text(f"score {event.score:.0%}"),
         Text(size(event)),
         Text(f"began {moment(event.started_at, now)}"),
@@ -83,8 +102,20 @@ def _summary(listed: Listed, now: datetime, width: int, inks: Inks) -> Iterator[
     if event.ended_at:
         facts.append(Text(f"ended {moment(event.ended_at, event.started_at)}"))
     yield from flowed(facts, width, Text(" · ", inks.grid))
-    if listed.note:
-        yield Text.assemble(("✎ ", inks.accent), (literal(listed.note), Style(italic=True)))
+    doubts = [desk_phrases.LATE] * event.late + [f"{where(event)}."] * event.approximate
+    trust = (
+        inks.warning if event.disputed else inks.good if event.confirmed or event.basis == "official" else inks.faint
+    )
+    yield Text.assemble((standing(event), trust), *((f" {literal(doubt)}", inks.warning) for doubt in doubts))
+    if seen_to := desk_phrases.handling(replace(handover, verdict=None)):
+        yield Text(literal(seen_to), inks.accent)
+    for note in handover.notes:
+        yield Text.assemble(("✎ ", inks.accent), _signed(note.time, note.name, note.text, now, inks))
+
+
+def _signed(time: datetime, name: str | None, text: str, now: datetime, inks: Inks) -> Text:
+    by = f"{shortened(name, 24)} " if name else ""
+    return Text.assemble((f"{moment(time, now)} ", inks.faint), (by, inks.accent), (literal(text), Style(italic=True)))
 
 
 def _heading(title: str, width: int, inks: Inks) -> Iterator[Text]:
@@ -143,8 +174,7 @@ def _course(event: Event, evidence: Evidence, now: datetime, width: int, inks: I
 
 
 def _precision(event: Event, evidence: Evidence | None, inks: Inks) -> Iterator[Text]:
-    place = shortened(event.place, LONGEST_QUOTE)
-    yield Text.assemble(f"{place}, within {length(event.radius_m)} of ", position(event))
+    yield Text(literal(f"{where(event)} ({position(event)})"))
     if event.track:
         yield Text(f"It has moved since {moment(event.track[0][0])}: the map shows its track.", inks.faint)
     for origin, posts, precision_m in evidence.origins if evidence else ():
@@ -152,13 +182,15 @@ def _precision(event: Event, evidence: Evidence | None, inks: Inks) -> Iterator[
         yield Text(f"{counted(posts, 'post')} placed {PLACED_BY[origin]}{within}", inks.faint)
 
 
-def _quote(post: StoredPost | Example, now: datetime, inks: Inks) -> Iterator[Text]:
-    author = f"{shortened(post.author, 24)} " if isinstance(post, StoredPost) and post.author else ""
-    text = shortened(post.text, LONGEST_QUOTE)
-    yield Text.assemble((f"{moment(post.time, now)} ", inks.faint), (author, inks.accent), text)
-    yield from _link(post.url, inks)
+def _quote(post: Example, now: datetime, inks: Inks, indent: str = "") -> Iterator[Text]:
+    author = (f"{literal(who(post))} " if post.author else "", inks.good if post.trusted else inks.accent)
+    yield Text.assemble(indent, (f"{moment(post.time, now)} ", inks.faint), author, shortened(post.text, LONGEST_QUOTE))
+    yield from _links(post, inks, indent)
 
 
-def _link(url: str | None, inks: Inks) -> Iterator[Text]:
-    if address := link(url):
-        yield Text(address, inks.faint + Style(underline=True, link=address))
+def _links(post: Example, inks: Inks, indent: str = "") -> Iterator[Text]:
+    for label, url in (("", post.url), ("link: ", post.link), ("picture: ", post.picture)):
+        if address := link(url):
+            yield Text.assemble(
+                (indent + label, inks.faint), (address, inks.faint + Style(underline=True, link=address))
+            )

@@ -8,6 +8,7 @@ from rich.style import Style
 from textual.content import Content
 
 from localevents.records import EPOCH, SEVERITIES, Event
+from localevents.sinks.desk_phrases import handling, marks, signed
 from localevents.ui.charts import sparkline
 from localevents.ui.data.views import Listed
 from localevents.ui.phrases import age, compact, folded, shortened
@@ -15,7 +16,7 @@ from localevents.ui.theme import Inks, sign_of
 from localevents.ui.widgets.rows import Cell, Column, Rows
 
 _STANDING = {"active": 0, "watching": 1}
-_VERDICT_SIGNS = {"confirmed": "✓ ", "dismissed": "✗ "}
+_VERDICT_SIGNS = {"confirmed": "✓", "dismissed": "✗"}
 
 
 def _newest(event: Event) -> float:
@@ -59,20 +60,19 @@ class EventList(Rows[Listed]):
         return item.event.id
 
     def cells(self, item: Listed, inks: Inks) -> Sequence[Cell]:
-        event, tone = item.event, inks.of_event(item.event)
-        plain = Style.null() if event.status == "active" and item.verdict != "dismissed" else inks.faint
-        marks = _VERDICT_SIGNS.get(item.verdict or "", "") + ("✎ " if item.note else "")
+        event, handover, tone = item.event, item.handover, inks.of_event(item.event)
+        plain = Style.null() if event.status == "active" and handover.verdict != "dismissed" else inks.faint
         level = inks.of_severity(event.severity) if event.detected_at else inks.faint
         return (
             Cell(sign_of(event), level),
             Cell(event.severity if event.detected_at else "weak", tone),
             Cell(event.category, tone),
-            Cell(marks + _gist(event), plain),
-            Cell(event.place, plain),
+            Cell(" ".join([*_signs(item), _gist(event)]), plain),
+            Cell("~" * event.approximate + event.place, plain),
             Cell(age(self.now - event.started_at), plain),
             Cell(compact(event.authors), plain),
             Cell(sparkline(item.trend), tone, drawn=True),
-            Cell(status_of(event), tone),
+            Cell("disputed", inks.warning) if event.disputed and not event.ended_at else Cell(status_of(event), tone),
         )
 
     def show_events(self, listed: Sequence[Listed], now: datetime | None, why_none: str) -> None:
@@ -108,6 +108,19 @@ def status_of(event: Event) -> str:
     return "faded" if event.detected_at is None and event.status != "watching" else event.status
 
 
+def _signs(item: Listed) -> list[str]:
+    event, handover = item.event, item.handover
+    signs = {
+        _VERDICT_SIGNS.get(handover.verdict or "", ""): handover.verdict,
+        "»": handover.acknowledged_by and not handover.assigned_to,
+        f"@{shortened(handover.assigned_to or '', 10)}": handover.assigned_to,
+        "✎": handover.notes,
+        "★": event.basis == "official",
+        "!": any(turn.kind == "help" for turn in event.developments),
+    }
+    return [sign for sign, applies in signs.items() if applies]
+
+
 def _gist(event: Event) -> str:
     """The title, less an opening that only repeats the columns beside it."""
     opening, _, rest = event.title.partition(": ")
@@ -119,5 +132,6 @@ def _matches(item: Listed, words: list[str]) -> bool:
     event = item.event
     named = (*event.keywords, *event.actors)
     parts = (event.title, event.place, event.category, event.severity, status_of(event), *named, event.id)
-    text = folded(" ".join((*parts, item.verdict or "", item.note or "")))
+    said = (*marks(event), handling(item.handover), *map(signed, item.handover.notes))
+    text = folded(" ".join((*parts, *said)))
     return all(word[1:] not in text if word[0] == "-" and word[1:] else word.lstrip("-") in text for word in words)

@@ -49,7 +49,7 @@ class MapPane(Widget, can_focus=True):
     def __init__(self) -> None:
         super().__init__(id="map", classes="pane")
         self.view = Viewport()
-        self.shown_layers = {"posts", "towns", "areas"}
+        self.shown_layers = {"posts", "streets", "towns", "areas"}
         self.span: timedelta | None = None  # how far back posts are shown; None is all of them
         self.ground: Ground | None = None
         self.areas: Sequence[UserArea] = ()
@@ -189,6 +189,9 @@ class MapPane(Widget, can_focus=True):
         if ground and "towns" in shown:
             layers.towns(canvas, view, ground.towns, inks)
         self._signs |= layers.past_markers(canvas, view, [event for event in self._events if event.ended_at], inks)
+        if ground and "streets" in shown:
+            layers.street_names(canvas, view, ground.streets, inks)
+            layers.streets(canvas, view, ground.streets, inks)
         if ground and "posts" in shown:
             layers.density(canvas, view, ground.density, inks)
         if ground and "mood" in shown:

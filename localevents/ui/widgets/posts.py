@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 
+from rich.style import Style
+
 from localevents.ui.data.views import StoredPost
 from localevents.ui.theme import Inks, mood_level
 from localevents.ui.widgets.rows import Cell, Column, Rows
 
 STRONG_MOODS = {0: "-", 4: "+"}
+SENSITIVE = "(behind a content warning: Enter shows it)"
 
 
 class PostList(Rows[StoredPost]):
@@ -26,7 +29,9 @@ class PostList(Rows[StoredPost]):
         return (
             Cell(f"{local.day} {local:%b}", inks.faint),
             Cell(f"{local:%H:%M:%S}", inks.faint),
-            Cell(item.author or "", inks.accent),
+            Cell(item.example.author or "", inks.good if item.trusted else inks.accent),
             Cell(STRONG_MOODS.get(mood, ""), inks.of_mood(mood)),
-            Cell(item.text),
+            Cell(SENSITIVE, inks.faint)
+            if item.sensitive
+            else Cell(item.text, inks.faint if item.skipped else Style.null()),
         )

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from rich.style import Style
 from rich.text import Text
@@ -11,6 +11,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from localevents.config.schema import MQTT_SINK
+from localevents.sinks import coverage
 from localevents.ui.data.overview import Health, Overview
 from localevents.ui.phrases import age, compact, counted, flowed, full_moment, moment, shortened
 from localevents.ui.playhead import Playhead
@@ -20,6 +21,7 @@ BADGE = Style(bold=True, reverse=True)
 SILENT_S = 15
 MOST_LINES = 4
 ROOMY = 120
+COLUMNS_A_NAME = 40
 
 
 @dataclass
@@ -39,6 +41,10 @@ class Status:
     def fault(self) -> str:
         silent = time.monotonic() - self._heard_at > SILENT_S
         return self._fault or (f"No answer from {self.source}." if silent else "")
+
+    @property
+    def clock(self) -> datetime | None:
+        return self.playhead.at or (self.overview.clock if self.overview else None)
 
     def heard(self, overview: Overview) -> None:
         self.overview, self._fault, self._heard_at = overview, "", time.monotonic()
@@ -78,12 +84,11 @@ class StatusBar(Widget):
         return strip.adjust_cell_length(self.size.width, self.rich_style)
 
     def _headline(self, width: int, inks: Inks) -> Text:
-        (mode, style), now = self._mode(inks), self.status.playhead.now
+        (mode, style), now = self._mode(inks), self.status.clock
         line = Text.assemble((" localevents ", inks.accent + Style(bold=True)), (f" {mode} ", style + BADGE))
         facts = [full_moment(now)] if now else []
         if self.status.overview and (health := self.status.overview.health) and not self.status.fault:
             facts.append(f"{compact(health.posts_per_second)} posts/s")
-            facts += [] if health.located_share is None else [f"{health.located_share:.0%} located"]
         line.append(" ").append_text(Text.assemble((" · ", inks.grid)).join(map(Text, facts)))
         room = width - line.cell_len - 3
         source = shortened(self.status.remark() if self.status.remark else self.status.source, room) if room > 8 else ""
@@ -108,16 +113,16 @@ class StatusBar(Widget):
             stale = " What you see may be out of date." if overview else ""
             yield Text(f"{shortened(self.status.fault, 300)} Reconnecting.{stale}", inks.bad)
         elif overview and overview.health:
-            yield from _of_daemon(overview.health, inks)
+            yield from _of_daemon(overview.health, _skipped(overview, inks), self.size.width, inks)
             if self.size.width >= ROOMY:
                 yield Text(f"{counted(overview.posts, 'post')} stored", inks.faint)
         elif overview:
             if self.status.had_daemon:
                 yield Text("✗ The daemon has stopped. This is what it stored; reconnecting when it is back.", inks.bad)
-            yield Text(counted(overview.posts, "post"))
+            yield Text(overview.kept)
             if overview.first and overview.last:
                 yield Text(f"{moment(overview.first)} to {moment(overview.last)}")
-                yield Text(f"{overview.located / overview.posts:.0%} located")
+            yield from _skipped(overview, inks)
             yield Text("no daemon", inks.faint)
         else:
             yield Text("Connecting…", inks.faint)
@@ -125,7 +130,11 @@ class StatusBar(Widget):
             yield Text("bell on", inks.faint)
 
 
-def _of_daemon(health: Health, inks: Inks) -> Iterator[Text]:
+def _skipped(overview: Overview, inks: Inks) -> list[Text]:
+    return [Text(reasons, inks.warning)] if (reasons := coverage.skipped(overview.skipped)) else []
+
+
+def _of_daemon(health: Health, skipped: list[Text], width: int, inks: Inks) -> Iterator[Text]:
     if health.status == "blocked":
         yield Text(f"✗ Not storing posts: {shortened(health.detail or '', 200)}", inks.bad)
     parts = []
@@ -136,6 +145,12 @@ def _of_daemon(health: Health, inks: Inks) -> Iterator[Text]:
         name = "broker" if sink.name == MQTT_SINK else sink.name
         parts.append((sink.healthy, _part(name, sink.state, sink.healthy, sink.detail, "", inks)))
     yield from (text for healthy, text in parts if not healthy)
+    yield Text(coverage.flow(health.posts))
+    yield from skipped
+    for warning in health.warnings:
+        yield Text(f"! {shortened(warning, width // 2 - 14)} (i: more)", inks.warning)
+    if names := coverage.unplaced(health.unplaced_names, width // COLUMNS_A_NAME):
+        yield Text(shortened(names, width - 2), inks.faint)
     learned = age(timedelta(seconds=health.history_s))
     yield Text(f"still learning ({learned} so far)", inks.warning) if health.learning else Text(f"{learned} learned")
     yield from (text for healthy, text in parts if healthy)

@@ -1,0 +1,83 @@
+"""The parts that the written report and the live page share."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from datetime import tzinfo
+from typing import Any
+from xml.etree.ElementTree import Element
+
+from localevents.records import SEVERITIES
+from localevents.sinks import coverage, phrases
+from localevents.sinks.coverage import Coverage
+from localevents.sinks.report import cards
+from localevents.sinks.report.changes import Change
+from localevents.sinks.report.contents import Entry, Totals
+from localevents.sinks.report.markup import badge, tag
+from localevents.text.display import one_line
+
+DiaryEntry = Any
+
+DIARY_DAYS = 14
+NAMES_SHOWN = 10
+
+
+def tiles(figures: Mapping[str, int]) -> Element:
+    return tag("dl.tiles", *(tag("div", tag("dt", name), tag("dd", f"{figure:,}")) for name, figure in figures.items()))
+
+
+def counts(standing: Sequence[Entry], open_when: str) -> dict[str, int]:
+    return {
+        "Events": len(standing),
+        "High severity": sum(entry.event.severity == "high" for entry in standing),
+        f"Open {open_when}": sum(entry.is_open for entry in standing),
+    }
+
+
+def why_empty(totals: Totals) -> Element:
+    return tag(
+        "p.empty", "No event was alerted in this period." if totals.posts else "No post was stored for this period."
+    )
+
+
+def map_figure(maps: Sequence[Element]) -> Element:
+    caption = "A circle is an event's extent, and a dashed one is a guess. Shading shows where posts were placed."
+    return tag("figure", *maps, tag("figcaption", *map(badge, SEVERITIES), caption))
+
+
+def change_row(change: Change, zone: tzinfo | None, event: Element | None = None) -> Element:
+    by = tag("span.byline", " · ", tag("bdi", one_line(change.name))) if change.name else None
+    return tag("li", cards.when(change.time, zone), tag("div", event, tag("bdi", one_line(change.text, 300)), by))
+
+
+def changes(
+    entries: Sequence[Entry], zone: tzinfo | None, link: Callable[[Entry], str], most: int
+) -> Iterator[Element]:
+    """The latest first."""
+    made = sorted(((change, entry) for entry in entries for change in entry.changes), key=lambda pair: pair[0].time)
+    rows = [
+        change_row(change, zone, tag("a", f"{entry.number}. {one_line(entry.event.title, 80)}", href=link(entry)))
+        for change, entry in reversed(made[-most:])
+    ]
+    if rows:
+        yield from (tag("h2", "What changed"), tag("ul.log", *rows))
+    if len(made) > most:
+        yield tag("p.about", f"These are the latest {most:,} of {len(made):,} changes.")
+
+
+def diary(entries: Sequence["DiaryEntry"]) -> Iterator[Element]:
+    rows = []
+    for entry in entries:
+        title = tag("bdi", one_line(entry.title, 160))
+        url = phrases.link(entry.example.url) if entry.example else None
+        facts = filter(None, (entry.time, one_line(entry.place, 80), f"announced by {entry.authors:,} people"))
+        what = tag("div", tag("a", title, href=url, rel="noreferrer nofollow") if url else title, " ")
+        what.append(tag("span.byline", " · ".join(facts)))
+        rows.append(tag("li", tag("time", f"{entry.date:%a} {entry.date.day} {entry.date:%b}"), what))
+    if rows:
+        yield from (tag("h2", "Coming up"), tag("ul.log.diary", *rows))
+
+
+def reach(totals: Totals, skipped: Mapping[str, int], daemon: Coverage | None) -> Iterator[Element]:
+    lines = coverage.account(
+        coverage.kept(totals.posts, totals.located, totals.discarded), skipped, daemon, NAMES_SHOWN
+    )
+    yield from (tag("h2", "Coverage"), tag("ul.coverage", *(tag("li", line) for line in lines)))
