@@ -69,6 +69,7 @@ OWN = PLAIN | frozenset(
         "flatten",
         "floor",
         "hash",
+        "histogram",
         "if",
         "isnan",
         "json_extract",
