@@ -1,35 +1,59 @@
 """What messages take from the database as they are sent: a digest's contents, and the diary."""
 
 import asyncio
-from datetime import datetime
+import logging
+from datetime import timedelta
 
-from localevents.config import Config
-from localevents.own_places.loading import load_gazetteer
+from localevents.geo.gazetteer import Gazetteer
 from localevents.records import Event
-from localevents.sinks.messages import Digest, Listed, Period
-from localevents.store import queries
+from localevents.sinks.messages import Coming, Digest, Listed, Period
+from localevents.sinks.sink import Context
+from localevents.store.queries import Filter
 from localevents.store.reader import Reader
+
+DIARY_AHEAD = timedelta(days=7)
+DIARY_S = 5  # an alert leaves without the diary's word rather than wait longer for it
+
+logger = logging.getLogger(__name__)
 
 
 class Archive:
-    def __init__(self, config: Config, reader: Reader) -> None:
-        self._config, self._reader = config, reader
+    def __init__(self, reader: Reader, gazetteer: Gazetteer, context: Context) -> None:
+        self._reader, self._gazetteer, self._context = reader, gazetteer, context
+        self._searches: dict[str, asyncio.Task[str | None]] = {}  # those under way, which the sinks share
 
     async def announcement(self, event: Event) -> str | None:
-        return None
+        if event.id not in self._searches:
+            self._searches[event.id] = asyncio.create_task(asyncio.to_thread(self._announcement, event))
+            self._searches[event.id].add_done_callback(lambda _: self._searches.pop(event.id))
+        done, _ = await asyncio.wait([self._searches[event.id]], timeout=DIARY_S)
+        return done.pop().result() if done else None
 
     async def digest(self, period: Period, *, with_report: bool) -> Digest:
         return await asyncio.to_thread(self._digest, period, with_report)
 
+    def _announcement(self, event: Event) -> str | None:
+        from localevents.topics.stored.diary import announcement
+
+        try:
+            entry = announcement(self._reader, event, zone=self._context.zone, gazetteer=self._gazetteer)
+        except Exception as error:
+            logger.warning("Could not look for the event %s in the diary: %s", event.id, error)
+            return None
+        return entry.notice if entry else None
+
     def _digest(self, period: Period, with_report: bool) -> Digest:
         from localevents.sinks.report import contents, page
+        from localevents.topics.stored.diary import diary
 
-        reader, where = self._reader, queries.Filter(since=period.since, until=period.until)
-        entries = [entry for entry in contents.entries(reader, where) if entry.stands]
-        listed = (Listed(entry.event, entry.handover.verdict, entry.handover.assigned_to) for entry in entries)
-        report = None
-        if with_report:
-            zone = self._config.zone or datetime.now().astimezone().tzinfo
-            assert zone
-            report = page.render(reader, where, zone, load_gazetteer(self._config.gazetteer)).decode()
-        return Digest(period, contents.Posts(reader, where).totals().posts, tuple(listed), (), report)
+        reader, zone, site = self._reader, self._context.zone, self._context.site
+        where = Filter(since=period.since, until=period.until, without_dismissed=True)
+        today = period.until.astimezone(zone).date()
+        coming = diary(reader, today, today + DIARY_AHEAD, zone=zone, gazetteer=self._gazetteer)
+        return Digest(
+            period,
+            contents.Posts(reader, where).totals().posts,
+            tuple(Listed(entry.event, entry.handover) for entry in contents.entries(reader, where) if entry.stands),
+            tuple(Coming(entry.date, entry.time, entry.title, entry.place, entry.category) for entry in coming),
+            page.render(reader, where, zone, self._gazetteer, site and f"{site}/").decode() if with_report else None,
+        )

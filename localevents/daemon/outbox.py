@@ -89,6 +89,8 @@ class Outbox:
         return await asyncio.to_thread(events, self._reader, Filter(statuses=("active",)))
 
     def sources(self) -> Sequence[SourceState]:
+        http, blocked = self._sources["http"], self._intake.blocked  # the one source with no reader to say so
+        http.state, http.detail = "blocked" if blocked else "live", blocked
         return list(self._sources.values())
 
     async def backlog(self) -> dict[str, int]:

@@ -27,8 +27,9 @@ class Outputs:
         """Until cancelled. Here `config.mqtt.url` names the broker in use."""
         self._watches.trusted_authors = lambda: pipeline.settings.trusted_authors
         reader, outbox = pipeline.reader(), monitor.outbox
-        sinks = make_sinks(config, self._watches, make_context(config, cap.sender(reader, config.cap_sender)))
-        jobs = [run_sinks(config, sinks, outbox, Archive(config, reader), monitor.sinks)]
+        context = make_context(config, cap.sender(reader, config.cap_sender))
+        sinks = make_sinks(config, self._watches, context)
+        jobs = [run_sinks(config, sinks, outbox, Archive(reader, pipeline.gazetteer, context), monitor.sinks)]
         jobs += [keep_schedule(digest, config.zone, outbox) for digest in config.digests]
         if config.topics.trending:
             jobs.append(publish_trending(config, pipeline))

@@ -49,7 +49,7 @@ def message(notice: Notice, sender: str) -> bytes:
     return _document(_alert(notice, sender))
 
 
-def feed(notices: Sequence[Notice], sender: str = PRODUCT, remarks: Mapping[str, Remarks] = {}) -> bytes:
+def feed(notices: Sequence[Notice], sender: str, remarks: Mapping[str, Remarks] = {}) -> bytes:
     """A CAP document holds one alert, so several travel as the entries of a feed. `remarks` are by event."""
     root = Element("feed", xmlns="http://www.w3.org/2005/Atom")
     updated = max((notice.event.updated_at for notice in notices), default=EPOCH)

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from localevents.records import Event, Example, Severity
-from localevents.sinks import phrases
-from localevents.sinks.messages import Digest, Fault, Listed, Message, Outage, SinglePosts
+from localevents.sinks import desk_phrases, phrases
+from localevents.sinks.messages import Coming, Digest, Fault, Listed, Message, Outage, SinglePosts
 from localevents.sinks.notices import Notice
 from localevents.sinks.sink import Context
 from localevents.text.display import one_line
@@ -15,6 +15,7 @@ from localevents.text.display import one_line
 TITLE_LENGTH = 150
 QUOTE_LENGTH = 300  # the whole of a Bluesky post
 QUOTED_POSTS = 3
+DIARY_ENTRIES = 10
 STALE_S = 3 * 3600  # an alert that was held up for longer is not worth a sound
 
 
@@ -123,10 +124,9 @@ def _outage(outage: Outage, context: Context) -> Card:
 def _digest(digest: Digest, context: Context) -> Card:
     period, count = digest.period, len(digest.events)
     span = " to ".join(phrases.moment(time, context.zone) for time in (period.since, period.until))
-    coming = (
-        one_line(f"Coming on {each.date:%a} {each.date.day} {each.date:%b}: {each.title}", QUOTE_LENGTH // 2)
-        for each in digest.coming
-    )
+    coming = list(map(_coming, digest.coming[:DIARY_ENTRIES]))
+    if len(digest.coming) > DIARY_ENTRIES:
+        coming.append(f"The diary has {len(digest.coming) - DIARY_ENTRIES} more for this week.")
     return Card(
         f"{period.name[:1].upper()}{period.name[1:]}: {count or 'no'} event{'s' * (count != 1)}, {span}",
         tuple(_listed(each, context) for each in digest.events),
@@ -139,18 +139,22 @@ def _digest(digest: Digest, context: Context) -> Card:
 
 
 def _listed(listed: Listed, context: Context) -> Passage:
-    event = listed.event
+    event, handling = listed.event, desk_phrases.handling(listed.handover)
     facts = [
         f"{event.severity.capitalize()} severity, from {phrases.moment(event.started_at, context.zone)}.",
         "Still going on." if event.status == "active" else None,
         phrases.standing(event),
         f"{phrases.size(event)}.",
-        listed.verdict and f"Marked {listed.verdict}.",
-        listed.assignee and f"With {one_line(listed.assignee, 40)}.",
+        one_line(f"{handling}.", QUOTE_LENGTH // 2) if handling else None,
     ]
     return Passage(
         one_line(phrases.placed_title(event), TITLE_LENGTH), " ".join(filter(None, facts)), _page(event, context)
     )
+
+
+def _coming(entry: Coming) -> str:
+    when = " ".join(filter(None, (f"{entry.date:%a} {entry.date.day} {entry.date:%b}", entry.time)))
+    return one_line(f"Coming {when}: {', '.join(filter(None, (entry.title, entry.place)))}", QUOTE_LENGTH // 2)
 
 
 def _post(post: Example, context: Context) -> Passage:

@@ -152,7 +152,8 @@ class Delivery:
     async def _send_posts(self, rows: Sequence[Row]) -> None:
         posts = {row.number: post for row in rows if (post := await self._decode(row, SinglePost))}
         if posts:
-            refusal = await self._offer(SinglePosts(tuple(posts.values()), rows[0].waited_s > LATE_S))
+            age = datetime.now(UTC) - max(each.post.time for each in posts.values())
+            refusal = await self._offer(SinglePosts(tuple(posts.values()), age.total_seconds() > LATE_S))
             self._posts_at = time.monotonic() + self._sink.between_posts_s
             await self._settle(list(posts), refusal=refusal)
 

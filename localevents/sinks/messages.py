@@ -7,8 +7,9 @@ from typing import Literal
 from msgspec import Struct, json
 from msgspec.structs import asdict
 
-from localevents.records import Event, Example
+from localevents.records import Category, Event, Example
 from localevents.sinks.notices import Match, Notice
+from localevents.store.queries import Handover
 
 
 class SinglePost(Struct, frozen=True):
@@ -56,16 +57,17 @@ class Outage(Struct, frozen=True):
 
 class Listed(Struct, frozen=True):
     event: Event
-    verdict: str | None = None
-    assignee: str | None = None
+    handover: Handover
 
 
 class Coming(Struct, frozen=True):
     """An entry of the diary."""
 
     date: date
+    time: str | None
     title: str
-    place: str | None
+    place: str
+    category: Category
 
 
 class Digest(Struct, frozen=True):
@@ -89,9 +91,7 @@ def to_json(message: Message) -> bytes:
         case Outage():
             return json.encode(message)
         case Digest():
-            events = [
-                asdict(each.event) | {"verdict": each.verdict, "assignee": each.assignee} for each in message.events
-            ]
+            events = [asdict(each.event) | asdict(each.handover) for each in message.events]
             contents = {"posts": message.posts, "events": events, "diary": message.coming}
             return json.encode({"reason": "digest"} | asdict(message.period) | contents)
 

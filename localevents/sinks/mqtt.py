@@ -175,7 +175,8 @@ class _Connection:
         if notice.reason in ("disputed", "upheld") or (notice.raises_alarm and event.disputed):
             packets.append(Packet(topics.dispute(event), notice.to_json()))
         if notice.alert and notice.reason not in ("disputed", "upheld"):
-            packets.append(Packet(topics.alert(event), msgspec.json.encode(notice.marked_event)))
+            more = {"announced": notice.announced} if notice.announced else {}
+            packets.append(Packet(topics.alert(event), msgspec.json.encode(asdict(notice.marked_event) | more)))
         self._unrestored.discard(topic)
         if event.status == "active":
             self._active[topic] = event

@@ -11,6 +11,7 @@ from localevents.sinks.notices import Match, Notice
 from localevents.text.display import one_line
 
 CAVEAT = "Found automatically in social posts, and not verified."
+LATE = "Its posts arrived long after they were written."
 LONGEST_LINK = 500
 
 _LEADS = {
@@ -48,7 +49,7 @@ def summary(notice: Notice, zone: tzinfo | None = UTC) -> list[str]:
     if notice.held_s:
         lines.append(f"This message was held up for {duration(notice.held_s)}.")
     elif event.late:
-        lines.append("Its posts arrived long after they were written.")
+        lines.append(LATE)
     if notice.announced:
         lines.append(one_line(notice.announced, 200))
     if signs := evidence(event):

@@ -11,17 +11,22 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from localevents import retry
+from localevents.columns import post_table
 from localevents.config import Digest, Email, Secret, Watch, Webhook, load_config
 from localevents.config.sources import FeedSource
-from localevents.daemon import digests, reloading
+from localevents.daemon import archive, digests, reloading
+from localevents.daemon.archive import Archive
 from localevents.settings import Area, DetectionSettings
 from localevents.sinks import outages, webhook
+from localevents.sinks.cards import card
+from localevents.sinks.messages import Period
 from tests.brokers import subscriber, until
 from tests.commands import run
-from tests.daemon.clients import eventually, get, port_of
+from tests.daemon.clients import eventually, get, port_of, send
 from tests.daemon.conftest import path, start
-from tests.sinks.samples import FIRE, revision
+from tests.sinks.samples import CONTEXT, FIRE, revision
 from tests.sources.live.servers import Feed, atom
+from tests.topics import announcements
 
 __all__ = ["path", "start"]
 
@@ -31,6 +36,7 @@ LEEDS = {"lat": 53.8, "lon": -1.55}
 @pytest.fixture(autouse=True)
 def impatient(monkeypatch):
     monkeypatch.setattr(retry, "FIRST_DELAY_S", 0.01)
+    monkeypatch.setattr(archive, "DIARY_S", 60)
     monkeypatch.setattr(outages, "CHECK_S", 0.02)
     monkeypatch.setattr(digests, "CHECK_S", 0.02)
     monkeypatch.setattr(reloading, "POLL_S", 0.02)
@@ -187,6 +193,26 @@ async def test_a_digest_goes_once_to_each_of_its_sinks_and_covers_the_time_since
     assert letter["Subject"].startswith("Digest: 1 event, ") and chat["text"].startswith(letter["Subject"])
     assert "Fire at Dam Square" in letter.get_body(("plain",)).get_content()
     assert "Fire at Dam Square" in next(letter.iter_attachments()).get_content()
+
+
+async def test_the_diary_is_in_the_digest_and_in_the_alert_for_what_it_announced(start, receiver):
+    saturday = datetime(2026, 5, 9, 10, tzinfo=UTC)
+    times = dict.fromkeys(("started_at", "detected_at", "updated_at"), saturday)
+    march = replace(FIRE, id="march", title="Protest in Leeds", category="protest", keywords=("library",), **times)
+    async with (
+        start(webhooks=(hook(receiver, "chat", format="ntfy"),), timezone="UTC") as (daemon, client),
+        subscriber(port_of(daemon.broker_url), "localevents/alerts/#") as heard,
+    ):
+        await send(client, post_table([each for each in announcements.posts() if each.id.startswith("march")]))
+        pipeline = daemon.intake.pipeline
+        period = Period("morning", saturday - timedelta(days=3), saturday - timedelta(days=2))
+        digest = await Archive(pipeline.reader(), pipeline.gazetteer, CONTEXT).digest(period, with_report=False)
+        await alert(daemon, replace(march, latitude=53.8, longitude=-1.55, examples=()), FIRE)
+        await until(lambda: len(receiver.calls["/"]) == len(heard) == 2)
+    assert card(digest, CONTEXT).lines[0].startswith("Coming Sat 9 May")
+    assert "library closures" in card(digest, CONTEXT).lines[0].lower()
+    assert ["Announced by 4 people" in body["message"] for body in receiver.objects("/")] == [True, False]
+    assert ["announced" in event for event in heard.objects("#")] == [True, False]
 
 
 @given(st.datetimes(datetime(2026, 3, 20), datetime(2026, 11, 5), timezones=st.just(UTC)))  # noqa: DTZ001
