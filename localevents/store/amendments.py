@@ -15,7 +15,7 @@ from localevents.records import Deletion, Edit, Event
 from localevents.store.database import Connection, explained, insert, open_for_writing, query_with, rewrite, transaction
 from localevents.store.dedupe import post_keys
 from localevents.store.presence import Field, Presence
-from localevents.store.schema import break_lineage
+from localevents.store.schema import break_lineage, note_traces
 from localevents.store.scrubbing import scrub
 from localevents.store.snapshots import remove_snapshot
 
@@ -135,5 +135,6 @@ def forget_in_file(path: Path, author: str, source: str | None) -> int:
         with transaction(connection):
             if posts := find_authored(connection, author, source):
                 erase(connection, posts)
+                note_traces(connection)
     rewrite(path)
     return len(posts)

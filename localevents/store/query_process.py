@@ -104,7 +104,7 @@ def _limit_this_process() -> None:
         if most == resource.RLIM_INFINITY or most > MOST_BYTES:
             resource.setrlimit(resource.RLIMIT_DATA, (MOST_BYTES, most))
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a dump would hold posts
-        os.nice(10)
+        os.nice(3)
 
 
 def _end_with_parent(job: Job) -> None:
