@@ -1,5 +1,6 @@
 """The lines of the user's streets and rivers, for drawing maps."""
 
+import math
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ import pyarrow.compute as pc
 from localevents.geo.distance import METRES_PER_DEGREE
 from localevents.geo.gazetteer import Gazetteer
 
+LEAST_DOTS = 10  # a street that reaches less far than this is only a smudge
 MAIN_ROAD_M = 1000  # the map has no classes of road, so one that reaches this far from its middle counts as main
 
 
@@ -18,15 +20,21 @@ class Streets(NamedTuple):
     ends: np.ndarray  # by stretch, by its two ends, by longitude and latitude
     length_m: np.ndarray
     name: np.ndarray
-    is_main: np.ndarray
+    reach_m: np.ndarray  # of the whole street, from its middle
     is_water: np.ndarray
 
-    def within(self, south: float, west: float, north: float, east: float, most_m: float) -> "Streets":
-        """Those that reach into a box, up to a total length, so that a wide map shows only the long ones."""
+    @property
+    def is_main(self) -> np.ndarray:
+        return self.reach_m >= MAIN_ROAD_M
+
+    def within(self, south: float, west: float, north: float, east: float, dot_m: float, inked: float) -> "Streets":
+        """Those that reach into a box, on a map with so many metres to a dot, of which they may cover a share."""
+        across_m = (east - west) * math.cos(math.radians((south + north) / 2)) * METRES_PER_DEGREE
+        most_m = inked * across_m * (north - south) * METRES_PER_DEGREE / dot_m
         latitude, east_of = self.ends[:, :, 1], (self.ends[:, :, 0] - (west + east) / 2 + 180) % 360 - 180
         inside = (np.maximum(*latitude.T) >= south) & (np.minimum(*latitude.T) <= north)
         inside &= (np.maximum(*east_of.T) >= (west - east) / 2) & (np.minimum(*east_of.T) <= (east - west) / 2)
-        rows = np.flatnonzero(inside)
+        rows = np.flatnonzero(inside & (self.reach_m >= LEAST_DOTS * dot_m))
         return self.take(rows[: np.searchsorted(self.length_m[rows].cumsum(), most_m) + 1])
 
     def take(self, rows: np.ndarray) -> "Streets":
@@ -55,6 +63,6 @@ def streets_of(gazetteer: Gazetteer) -> Streets:
         ends,
         np.hypot(east * np.cos(np.radians(ends[:, 0, 1])), north) * METRES_PER_DEGREE,
         places["name"].to_numpy()[place],
-        places["radius_m"].to_numpy()[place] >= MAIN_ROAD_M,
+        places["radius_m"].to_numpy()[place],
         places["kind"].to_numpy()[place] != "street",
     )

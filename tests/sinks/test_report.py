@@ -108,6 +108,7 @@ def test_a_period_shows_what_was_open_then_its_own_posts_and_what_changed(days):
     assert {"40 people, 17 posts; 2 in this period", "Dam 9, Jordaan 3"} <= set(texts(page, "//article//dd"))
     assert texts(page, "//div[@class='turn help']/p/bdi") == ["Boat needed 3 (Rokin)", "Boat needed 2 (Rokin)"]
     assert texts(page, "//ul[@class='log']/li/div/bdi") == [
+        "Grew from 14 to 40 people",
         "Call for help: Boat needed 3 (Rokin)",
         "A trusted account reported it",
         "Call for help: Boat needed 2 (Rokin)",

@@ -30,7 +30,11 @@ def changes_of(turns: Sequence[Event], deeds: Sequence[journal.Entry], since: da
     by_hand |= {_STATUSES["merged"] for deed in deeds if deed.action == "merged"}
     for before, after in pairwise(turns):
         found += [Change(after.updated_at, after.id, text) for text in _turns(before, after) if text not in by_hand]
-    found = [change for change in found if not since or change.time >= since]
+    if since and first.updated_at < since and (last := turns[-1]).authors > first.authors:
+        found.append(Change(last.updated_at, last.id, f"Grew from {first.authors:,} to {last.authors:,} people"))
+    # An event that dwindles may end and flare up many times, and only the last of those is news.
+    flickers = [change for change in found if change.text in _STATUSES.values()][:-1]
+    found = [change for change in found if change not in flickers and (not since or change.time >= since)]
     found += [Change(deed.time, deed.event_id, desk_phrases.deed(deed), deed.name) for deed in deeds]
     return sorted(found, key=lambda change: change.time)
 

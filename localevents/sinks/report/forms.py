@@ -52,14 +52,14 @@ def desk(handover: Handover, form: Filled) -> Element:
             "Acknowledge", "release" if handover.acknowledged_by else "acknowledge", bool(handover.acknowledged_by)
         ),
     )
-    state = tag("p.handling", desk_phrases.handling(handover) or "Nobody has seen to this yet.")
+    state = tag("span.handling", desk_phrases.handling(handover) or "Nobody has seen to this yet.")
     unassign = tag("button.plain", "Unassign", name="do", value="unassign") if handover.assigned_to else None
     return tag(
         "form",
         # Enter in a field presses a form's first button, which must not be Confirm.
         tag("button.unseen", name="do", value="save", tabindex="-1", aria_hidden="true"),
         tag("p.fault", form.mistake, role="alert") if form.mistake else None,
-        tag("div", buttons, state, unassign, id="verdict", data_live=""),
+        tag("div", buttons, tag("p", state, unassign), id="verdict", data_live=""),
         tag(
             "div.fields",
             _field("Your name", "name", form.name, autocomplete="name"),

@@ -22,8 +22,7 @@ Spot = tuple[str, float, float]
 
 
 def streets_in(view: View, gazetteer: Gazetteer) -> Streets:
-    most_m = INKED * view.width * view.height / view.pixels(1)
-    return streets_of(gazetteer).within(view.south, view.west, view.north, view.east, most_m)
+    return streets_of(gazetteer).within(view.south, view.west, view.north, view.east, 1 / view.pixels(1), INKED)
 
 
 def street_lines(view: View, streets: Streets) -> Iterator[Element]:

@@ -26,7 +26,8 @@ DiaryEntry = Any
 SPANS = {8: "8 hours", 24: "24 hours", 168: "7 days"}  # by their hours
 USUAL_HOURS = 24
 # What a phone can load and a person scroll through. The written report has the rest.
-MOST_EVENTS, MOST_CHANGES, MOST_OLDER, MOST_POSTS = 150, 30, 10, 30
+MOST_EVENTS, MOST_OLDER, MOST_CHANGED = 150, 10, 10
+MOST_POSTS, MOST_CHANGES = 30, 5  # of one event
 
 
 class Scene(NamedTuple):
@@ -76,7 +77,7 @@ def front_page(scene: Scene, hours: int) -> bytes:
             "div.columns",
             _part("open", *listed),
             _part("where", *([tag("h2", "Where"), sections.map_figure(maps)] if maps else [])),
-            _part("earlier", *earlier, *sections.changes(entries, zone, _link, MOST_CHANGES)),
+            _part("earlier", *earlier, *sections.changes(entries, zone, _link, MOST_CHANGED, MOST_CHANGES)),
             _part(
                 "rest",
                 *sections.diary(scene.diary),
@@ -98,7 +99,6 @@ def event_page(scene: Scene, event: Event, form: forms.Filled) -> bytes:
     heir = event.merged_into and tag(
         "a", "the event that it is now part of", href=f"../{event_path(event.merged_into)}"
     )
-    history = [sections.change_row(change, zone) for change in reversed(entry.changes)]
     drawn = Maps(Posts(reader, Filter(event_id=event.id)), scene.gazetteer, PHONE, lambda _: "#top").of_event(entry)
     return document(
         one_line(event.title, 120),
@@ -124,7 +124,7 @@ def event_page(scene: Scene, event: Event, form: forms.Filled) -> bytes:
                 *cards.developments(entry.developments, zone),
                 *([tag("h2", "Latest posts"), *others] if others else []),
             ),
-            _part("history", *([tag("h2", "History"), tag("ul.log", *history)] if history else [])),
+            _part("history", *([tag("h2", "History"), sections.log(entry.changes, zone)] if entry.changes else [])),
         ),
         live=True,
     )

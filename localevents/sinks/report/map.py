@@ -8,7 +8,7 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from localevents.geo.gazetteer import Gazetteer
-from localevents.records import Development
+from localevents.records import Development, Event
 from localevents.settings import Area
 from localevents.sinks import desk_phrases
 from localevents.sinks.report import ground
@@ -39,7 +39,7 @@ class Maps(NamedTuple):
         """
         area = area or (None if entries else otherwise)
         shown = [area] if area else [entry.event for entry in entries]
-        circles: list[Circle] = [(it.latitude, it.longitude, it.radius_m) for it in shown]
+        circles: list[Circle] = [(it.latitude, it.longitude, _reach_m(it)) for it in shown]
         if not (circles := circles or [(*at, 0) for at in self.posts.middle()]):
             return []
         wide = View(circles, self.size)
@@ -82,6 +82,11 @@ class Maps(NamedTuple):
             *reversed(markers),
             *ground.scale(view),
         )
+
+
+def _reach_m(shown: Area | Event) -> float:
+    """A guess may be as wide as the town, and would leave no room to see the events whose spots are known."""
+    return 0 if isinstance(shown, Event) and shown.approximate else shown.radius_m
 
 
 def _extent(entry: Entry, view: View) -> Iterator[Element]:

@@ -19,7 +19,7 @@ from localevents.store.queries import Filter
 from localevents.store.reader import Reader
 from localevents.text.display import one_line
 
-MOST_CHANGES = 200
+MOST_CHANGES = 30  # of one event; its card lists every development
 
 
 def render(reader: Reader, where: Filter, zone: tzinfo | None, gazetteer: Gazetteer, links: str | None = None) -> bytes:
@@ -39,7 +39,11 @@ def render(reader: Reader, where: Filter, zone: tzinfo | None, gazetteer: Gazett
     if maps := Maps(posts, gazetteer, PAPER, _anchor).of_events(standing, where.area):
         body += [tag("h2", "Where"), sections.map_figure(maps)]
     if entries:
-        body += [tag("h2", "Events"), _index(entries, zone), *sections.changes(entries, zone, _anchor, MOST_CHANGES)]
+        body += [
+            tag("h2", "Events"),
+            _index(entries, zone),
+            *sections.changes(entries, zone, _anchor, len(entries), MOST_CHANGES),
+        ]
     if first and last and totals.posts:
         body += [tag("h2", "When"), tag("figure", charts.over_time(standing, posts, first, last, zone, PAPER[0]))]
     if standing:

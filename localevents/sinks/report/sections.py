@@ -43,24 +43,31 @@ def map_figure(maps: Sequence[Element]) -> Element:
     return tag("figure", *maps, tag("figcaption", *map(badge, SEVERITIES), caption))
 
 
-def change_row(change: Change, zone: tzinfo | None, event: Element | None = None) -> Element:
-    by = tag("span.byline", " · ", tag("bdi", one_line(change.name))) if change.name else None
-    return tag("li", cards.when(change.time, zone), tag("div", event, tag("bdi", one_line(change.text, 300)), by))
+def log(made: Sequence[Change], zone: tzinfo | None) -> Element:
+    """The latest first."""
+    rows = []
+    for change in reversed(made):
+        by = tag("span.byline", " · ", tag("bdi", one_line(change.name))) if change.name else None
+        rows.append(tag("li", cards.when(change.time, zone), tag("div", tag("bdi", one_line(change.text, 300)), by)))
+    return tag("ul.log", *rows)
 
 
 def changes(
-    entries: Sequence[Entry], zone: tzinfo | None, link: Callable[[Entry], str], most: int
+    entries: Sequence[Entry], zone: tzinfo | None, link: Callable[[Entry], str], most: int, most_each: int
 ) -> Iterator[Element]:
-    """The latest first."""
-    made = sorted(((change, entry) for entry in entries for change in entry.changes), key=lambda pair: pair[0].time)
-    rows = [
-        change_row(change, zone, tag("a", f"{entry.number}. {one_line(entry.event.title, 80)}", href=link(entry)))
-        for change, entry in reversed(made[-most:])
-    ]
-    if rows:
-        yield from (tag("h2", "What changed"), tag("ul.log", *rows))
-    if len(made) > most:
-        yield tag("p.about", f"These are the latest {most:,} of {len(made):,} changes.")
+    """Event by event, from the one that changed last."""
+    changed = sorted((it for it in entries if it.changes), key=lambda it: it.changes[-1].time, reverse=True)
+    if changed:
+        yield tag("h2", "What changed")
+    for entry in changed[:most]:
+        title = tag("a", f"{entry.number}. ", tag("bdi", one_line(entry.event.title, 120)), href=link(entry))
+        earlier = len(entry.changes) - most_each
+        yield tag(
+            "h4",
+            title,
+            tag("span.byline", f" · the latest {most_each} of {len(entry.changes):,}") if earlier > 0 else None,
+        )
+        yield log(entry.changes[-most_each:], zone)
 
 
 def diary(entries: Sequence["DiaryEntry"]) -> Iterator[Element]:

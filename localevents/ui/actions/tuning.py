@@ -24,19 +24,17 @@ def mute(clerk: Clerk, authors: Sequence[Author], event: Event | None) -> None:
     """What is typed starts from the event, since its own words and place are the likeliest."""
     word, venue = ("".join(event.keywords[:1]), event.place.partition(",")[0]) if event else ("", "")
     options = [
-        *_of_authors(clerk, "muted_author", authors),
-        _typed(clerk, "Another author…", "muted_author", _AUTHOR_HINT),
         _typed(clerk, "A word or phrase…", "muted_word", "Posts that have it will count for nothing.", word),
         _typed(clerk, "A venue…", "muted_venue", "Posts that name it will count for nothing, even of a fire.", venue),
+        _typed(clerk, "An author…", "muted_author", _AUTHOR_HINT),
+        *_of_authors(clerk, "muted_author", authors),
     ]
     clerk.choose("Mute", "From now on such posts are stored, but count for nothing. R undoes it.", options)
 
 
 def trust(clerk: Clerk, authors: Sequence[Author]) -> None:
-    options = [
-        *_of_authors(clerk, "trusted_author", authors),
-        _typed(clerk, "Another author…", "trusted_author", _AUTHOR_HINT),
-    ]
+    kind: Kind = "trusted_author"
+    options = [_typed(clerk, "An author…", kind, _AUTHOR_HINT), *_of_authors(clerk, kind, authors)]
     clerk.choose("Trust", "One post of theirs about something serious will be an alert. R undoes it.", options)
 
 

@@ -18,7 +18,7 @@ from localevents.ui.map.viewport import Box, Viewport, box_of_most, wrapped
 BEYOND_SCREEN = 1.5  # a little more is fetched than shows, so that a step of panning finds it there
 HOME_SAMPLE = 5000
 CELLS_A_TOWN = 40
-INKED = 0.11  # the share of the dots that streets may take, before they run together
+INKED = 0.09  # the share of the dots that streets may take, before they run together
 
 
 class Question(NamedTuple):
@@ -46,8 +46,7 @@ def ground(reader: Reader, question: Question) -> Ground:
     west, east = wrapped([west, east]).tolist() if east - west < 360 else (-180, 180)
     towns = gazetteer(question.gazetteer).towns(south, west, north, east, view.columns * view.rows // CELLS_A_TOWN)
     edges = _voronoi_edges(reader, box) if question.voronoi else np.zeros((0, 2, 2))
-    most_m = INKED * BEYOND_SCREEN**2 * view.width * view.height * view.metres_per_dot
-    streets = streets_of(gazetteer(question.gazetteer)).within(*box, most_m)
+    streets = streets_of(gazetteer(question.gazetteer)).within(*box, view.metres_per_dot, INKED)
     return Ground(_density(reader, question, box), towns, streets, edges)
 
 

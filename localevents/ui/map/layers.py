@@ -98,9 +98,9 @@ def street_names(canvas: Canvas, view: Viewport, shown: Streets, inks: Inks) -> 
         return
     x, y = view.project(shown.ends[:, :, 1], shown.ends[:, :, 0])
     seen = (np.abs(x.mean(axis=1) / view.width - 0.5) < 0.5) & (np.abs(y.mean(axis=1) / view.height - 0.5) < 0.5)
-    level = np.flatnonzero(seen & (np.ptp(x, axis=1) > np.ptp(y, axis=1)))
+    longest = np.flatnonzero(seen)[shown.take(np.flatnonzero(seen)).label_stretches()]
     taken: list[tuple[int, int]] = []
-    for row in level[shown.take(level).label_stretches()].tolist():
+    for row in longest[np.ptp(x[longest], axis=1) > 2 * np.ptp(y[longest], axis=1)].tolist():
         column, line = int(x[row].mean() // DOTS_ACROSS), int(y[row].mean() // DOTS_DOWN)
         name = shortened(shown.name[row], 22)
         if _is_clear(column, line, taken) and canvas.write(column - cell_len(name) // 2, line, name, inks.faint):
