@@ -7,8 +7,6 @@ from localevents.store.journal import Entry
 from localevents.store.queries import Handover, Note
 from localevents.text.display import one_line
 
-LATE = "Its posts arrived long after they were written."
-
 _BASES: dict[Basis, str] = {"official": "official", "witnesses": "witnesses", "reports": "second hand"}
 # What was done, and what is said when it was undone.
 _DEEDS = {

@@ -34,6 +34,7 @@ KEYS = {
         Key("3", "3", "Go to the event's detail", "pane('detail')"),
         Key("4", "4", "Go to the posts", "pane('posts')"),
         Key("5", "5", "Go to the trending topics", "pane('trending')"),
+        Key("6", "6", "Go to the diary", "pane('diary')"),
         Key("i", "i", "Show what became of the posts", "coverage"),
         Key("z", "z", "Fill the screen with a pane", "fill"),
         Key("T", "T", "Switch between dark and light", "app.switch_theme"),
@@ -98,7 +99,7 @@ COMMANDS = [key for section in KEYS.values() for key in section if key.action]
 # Most needed first, since a narrow screen shows only the first few.
 KEY_BAR = (
     ("question_mark", "?", "Keys"), ("q", "q", "Quit"), ("enter", "Enter", "Open"), ("slash", "/", "Filter"),
-    ("s", "s", "Search"), ("4", "4", "Posts"), ("space", "Space", "Pause"), ("z", "z", "Fill"),
+    ("s", "s", "Search"), ("4", "4", "Posts"), ("6", "6", "Diary"), ("space", "Space", "Pause"), ("z", "z", "Fill"),
     ("c", "c", "Confirm"), ("d", "d", "Dismiss"), ("r", "r", "Acknowledge"), ("at", "@", "Assign"), ("n", "n", "Note"),
     ("E", "E", "Correct"), ("m", "m", "Mute"), ("y", "y", "Copy"), ("e", "e", "Export"),
     ("o", "o", "Sort"), ("w", "w", "Weak"), ("f", "f", "Find on map"), ("M", "M", "Mood"), ("g", "g", "Go to time"),

@@ -37,6 +37,7 @@ class Panes:
         self.history = HistoryBar(self.playhead)
         self.members = False  # the posts listed are the selected event's, not everyone's
         self._evidence: Evidence | None = None
+        self._announced: dict[str, str] = {}  # of the event last asked about
         self._detailed: str | None = None
         self.detail.border_title, self.posts.border_title = "3 Detail", "4 Posts"
 
@@ -74,6 +75,10 @@ class Panes:
         self.map.show_evidence(evidence)
         self.show_selection()
 
+    def show_announced(self, answer: tuple[str, str]) -> None:
+        self._announced = dict([answer])
+        self.show_selection()
+
     def show_selection(self) -> None:
         listed, since = self.events.selected, self.map_since
         events = [item.event for item in self.events.items]
@@ -81,7 +86,7 @@ class Panes:
         self.map.show_events(lately, listed.event if listed else None)
         if listed:
             evidence = self._evidence if self._evidence and self._evidence.event_id == listed.event.id else None
-            page = partial(event_page, listed, evidence, self.events.now)
+            page = partial(event_page, listed, evidence, self._announced.get(listed.event.id, ""), self.events.now)
             self.detail.show(page, from_top=listed.event.id != self._detailed)
         else:
             self.detail.show(lambda width, inks: [Text(NO_SELECTION, inks.faint)])

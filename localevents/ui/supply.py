@@ -3,10 +3,13 @@
 from collections.abc import Callable
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from localevents.records import Event, UserError
+from localevents.records import EPOCH, Category, Event, UserError
+from localevents.sinks.report import contents
+from localevents.store import queries
 from localevents.store.database import Unavailable
+from localevents.store.queries import Filter
 from localevents.store.reader import Reader
 from localevents.topics.topic import Topic
 from localevents.ui.data import events, ground, posts
@@ -19,13 +22,13 @@ from localevents.ui.phrases import literal
 from localevents.ui.polling import Poller
 from localevents.ui.triage import Lookout
 
-Entry = Any
+if TYPE_CHECKING:
+    from localevents.topics.diary import Entry
 
 Question = TypeVar("Question")
 Answer = TypeVar("Answer")
 
 LIVE_SPAN = timedelta(hours=6)
-DIARY_SPAN = timedelta(days=14)
 FLOWING_INTERVAL_S, STILL_INTERVAL_S = 0.5, 1.5
 TOPICS_INTERVAL_S = 20.0
 TOPICS_STEP_S = 300  # of stream time
@@ -50,6 +53,8 @@ class Supply:
             self._poller(self._ask_home, lambda reader, _: ground.home(reader), self._show_home, costly=True),
             self._poller(panes.history.window, _read_history, lambda answer: panes.history.show(*answer), 2),
             self._poller(self._ask_topics, self._read_topics, panes.trending.show_topics, TOPICS_INTERVAL_S, True),
+            self._poller(self._ask_diary, self._read_diary, panes.diary.show_entries, TOPICS_INTERVAL_S, True),
+            self._poller(self._ask_announced, self._read_announced, panes.show_announced, 2, costly=True),
         ]
 
     def wake(self) -> None:
@@ -147,6 +152,24 @@ class Supply:
         from localevents.topics.stored.trending import trending  # slow to import, so on the worker's thread
 
         return trending(reader, ground.gazetteer(self._gazetteer), self._panes.playhead.at)
+
+    def _ask_diary(self) -> tuple[datetime | None, int] | None:
+        panes = self._panes
+        return (
+            (panes.playhead.at, panes.status.overview.posts) if panes.diary.display and panes.status.overview else None
+        )
+
+    def _read_diary(self, reader: Reader, question: tuple[datetime | None, int]) -> list["Entry"]:
+        now, places = self._panes.playhead.now or EPOCH, ground.gazetteer(self._gazetteer)
+        return contents.coming_up(reader, now, None, places, Filter(until=question[0]))
+
+    def _ask_announced(self) -> tuple[str, Category] | None:
+        listed = self._panes.events.selected
+        return (listed.event.id, listed.event.category) if listed else None
+
+    def _read_announced(self, reader: Reader, question: tuple[str, Category]) -> tuple[str, str]:
+        event = queries.event(reader, question[0])
+        return question[0], contents.announced(reader, event, None, ground.gazetteer(self._gazetteer)) if event else ""
 
 
 def _read_posts(reader: Reader, question: posts.Members | posts.Latest) -> tuple[list[StoredPost], bool]:

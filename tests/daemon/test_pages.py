@@ -15,8 +15,8 @@ from playwright.async_api import async_playwright, expect
 from localevents.config import Http, Secret
 from localevents.records import Development, Example
 from localevents.store.connecting import connect
-from tests.daemon.clients import get
-from tests.sinks.databases import build, street_map
+from tests.daemon.clients import eventually, get
+from tests.sinks.databases import announced, build, street_map
 from tests.sinks.samples import FIRE
 
 HTML = {"Accept": "text/html"}
@@ -112,6 +112,17 @@ async def test_a_browser_gets_the_report_and_a_program_the_endpoints(start, town
         for address, status in (("/e/nothing", 404), ("/?hours=1e9", 400), ("/e/old", 200)):
             async with client.get(address, headers=HTML) as response:
                 assert (response.status, response.content_type) == (status, "text/html")
+
+
+async def test_the_diary_follows_on_a_later_refresh(start, path):
+    async def shows(address, text):
+        async with client.get(address, headers=HTML) as response:
+            return text in await response.text()
+
+    announced(path)
+    async with start() as (_, client):
+        await eventually(lambda: shows("/", "Sun 17 May"))
+        await eventually(lambda: shows("/e/march", "Announced by 4 people"))
 
 
 async def test_only_links_lead_to_the_pages_from_elsewhere(start, town):

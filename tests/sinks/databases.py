@@ -1,6 +1,6 @@
 """A small database with exactly the rows that a test names."""
 
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 import msgspec
 import pyarrow as pa
@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from localevents.store.database import open_for_writing
 from tests.sinks.samples import FIRE, NOON, revised
+from tests.topics import announcements
 
 FORMULAS = ['=HYPERLINK("x")', "+1", "-2", "@SUM(A1)", "\t=1", " =1", "\u00a0=1", "＝1", "'quoted"]
 AWKWARD = '[/live] bridge shut [b until noon\x1b[2J\x9b\u202e, "they say"\n' + "more\n" * 100
@@ -63,6 +64,17 @@ def build(path, revisions=REVISIONS, posts=POSTS, members=MEMBERS):
         )
         insert("event_posts", [dict(zip(("event_id", "seq", "revision"), row, strict=True)) for row in members])
     return path
+
+
+def announced(path):
+    """Plans for two weekends in May 2026, and the first of them as it begins. The posts were stored long after."""
+    today = datetime(2026, 5, 9, 11, tzinfo=UTC)
+    posts = [post for post in announcements.posts() if post.id.startswith(("march", "marathon"))]
+    march = replace(FLOOD, id="march", title="Protest in Leeds", category="protest", keywords=("library", "closures"))
+    march = replace(march, **dict.fromkeys(("started_at", "detected_at", "updated_at"), today))
+    rows = [msgspec.structs.asdict(post) for post in posts] + [{"id": "now", "text": "Here we go", "time": today}]
+    rows[-1]["received_at"] = today + timedelta(days=30)
+    return build(path, [march], rows, [])
 
 
 def street_map(folder, latitude=FIRE.latitude, longitude=FIRE.longitude):

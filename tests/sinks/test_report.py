@@ -11,7 +11,7 @@ from localevents.store.connecting import connect
 from localevents.store.corrections import Correction
 from localevents.store.verdicts import Judgement
 from tests.commands import run
-from tests.sinks.databases import FLOOD, POSTS, build, street_map
+from tests.sinks.databases import FLOOD, POSTS, announced, build, street_map
 from tests.sinks.samples import FIRE, MARKUP, NOON, revised
 
 
@@ -138,6 +138,12 @@ def test_the_map_has_the_imported_streets_where_they_run(tmp_path):
     # 4 km to 1280 half pixels, from a corner 222 m north of the middle: 543 m east, and 3,558 m south.
     assert page.xpath("//path[@class='street minor']/@d") == ["M960 569l174 0"]
     assert page.xpath("//path[@class='street main']/@d") == ["M960 569l0 1139"]
+
+
+def test_the_diary_has_what_was_still_to_come(tmp_path):
+    db = announced(tmp_path / "db")
+    assert texts(report(db), "//ul[@class='log diary']/li/time") == ["Sat 9 May", "Sun 17 May"]
+    assert texts(report(db, "--until", "2026-05-12"), "//ul[@class='log diary']/li/time") == ["Sun 17 May"]
 
 
 def test_text_stays_text_and_nothing_is_fetched(tmp_path):

@@ -3,7 +3,7 @@
 from localevents.records import Development, Example
 from localevents.store import queries
 from localevents.store.connecting import connect
-from tests.sinks.databases import street_map
+from tests.sinks.databases import announced, street_map
 from tests.ui.desk import LARGE, LEEDS, at, opened, post, revision, store
 
 
@@ -104,6 +104,13 @@ async def test_the_detail_says_how_far_to_trust_an_event_and_what_goes_on_in_it(
         await user.sees("picture: https://social.example/p.jpg", "Armley 7, Holbeck 2")
         detail = " ".join(line.plain.strip() for line in user.panes.detail.lines)
         assert all(part in detail for part in ("second hand", "another source", "deny", "long after", "not known"))
+
+
+async def test_the_diary_and_an_event_that_was_in_it(tmp_path):
+    async with opened(announced(tmp_path / "db")) as user:
+        await user.sees("Announced by 4 people")
+        await user.press("6")
+        await user.sees("Sat 9 May", "Sun 17 May", "arathon")
 
 
 async def test_the_map_draws_the_imported_streets(afternoon, tmp_path):

@@ -107,7 +107,7 @@ async def serving(listener: socket.socket, guard: Guard, intake: Intake, monitor
     finally:
         streams.close()
         await runner.cleanup()
-        await pages.close()
+        await pages.diary.close()
 
 
 def _check(guard: Guard, request: web.Request) -> None:

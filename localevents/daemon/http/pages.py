@@ -1,10 +1,7 @@
 """The pages for people's browsers: the live report at /, and each event at /e/{id}."""
 
 import asyncio
-import logging
-import math
 from collections.abc import Mapping
-from typing import Any
 from urllib.parse import parse_qsl, quote, unquote
 
 import msgspec
@@ -12,6 +9,7 @@ from aiohttp import web
 from msgspec.structs import replace
 
 from localevents.daemon.health import Monitor
+from localevents.daemon.http.diary import Diary
 from localevents.daemon.http.guard import Guard, NeedsToken
 from localevents.daemon.http.listings import named_event
 from localevents.daemon.http.messages import Refusal, body_chunks
@@ -24,15 +22,10 @@ from localevents.sinks.report.markup import event_path, tag
 from localevents.store import periods
 from localevents.store.journal import NoSuchEvent
 
-DiaryEntry = Any
-
 NAME_COOKIE = "localevents_name"
 NAME_KEPT_S = 365 * 86_400
 MAX_FORM_BYTES = 1 << 20
-DIARY_FRESH_S = 300
 AT_ONCE = 2  # pages being drawn, so that a crowd of readers leaves the posts their threads
-
-logger = logging.getLogger(__name__)
 
 
 def is_for_browser(request: web.Request) -> bool:
@@ -47,23 +40,22 @@ class Pages:
         self._guard, self._intake, self._monitor = guard, intake, monitor
         self._reader = intake.pipeline.reader()
         self._drawing = asyncio.Semaphore(AT_ONCE)
-        self._diary: list[DiaryEntry] = []
-        self._diary_at = -math.inf
-        self._diary_job: asyncio.Task[None] | None = None
+        self.diary = Diary(intake.pipeline, monitor)
 
     async def front(self, request: web.Request) -> web.Response:
         asked = request.query.get("hours", str(live.USUAL_HOURS))
         if asked not in map(str, live.SPANS):
             raise Refusal(400, f"`hours` should be one of {', '.join(map(str, live.SPANS))}.")
         async with self._drawing:
-            page = await asyncio.to_thread(live.front_page, await self._scene(), int(asked))
+            scene = await self._scene()
+            page = await asyncio.to_thread(live.front_page, scene, int(asked), self.diary.entries(scene.now))
         return _html(page)
 
     async def event(self, request: web.Request, form: forms.Filled | None = None) -> web.Response:
         event = await named_event(self._reader, request)
         form = form or forms.Filled(name=unquote(request.cookies.get(NAME_COOKIE, "")))
         async with self._drawing:
-            page = await asyncio.to_thread(live.event_page, await self._scene(), event, form)
+            page = await asyncio.to_thread(live.event_page, await self._scene(), event, self.diary.notice(event), form)
         return _html(page, 400 if form.mistake else 200)
 
     async def submit(self, request: web.Request) -> web.Response:
@@ -87,10 +79,6 @@ class Pages:
         back.set_cookie(NAME_COOKIE, quote(form.name.strip()), max_age=NAME_KEPT_S, httponly=True, samesite="Lax")
         return back
 
-    async def close(self) -> None:
-        if self._diary_job:
-            await self._diary_job
-
     async def _scene(self) -> live.Scene:
         health, config = await self._monitor.health(), self._monitor.config
         received = await asyncio.to_thread(self._reader.query, "SELECT max(received_at) FROM posts")
@@ -102,7 +90,6 @@ class Pages:
             periods.present(health.clock, received[0][0].as_py(), health.now),
             health.detail,
             msgspec.convert(health, Coverage, from_attributes=True),
-            self._diary,
         )
 
 

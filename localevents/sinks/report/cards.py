@@ -49,7 +49,7 @@ def details(entry: Entry, zone: tzinfo | None, more: dict[str, Child]) -> Elemen
     times = {"First post": event.started_at, "alerted": event.detected_at, "ended": event.ended_at}
     facts: dict[str, Child] = {
         "Desk": desk_phrases.handling(entry.handover),
-        "Basis": " ".join([phrases.standing(event), *[desk_phrases.LATE] * event.late]),
+        "Basis": " ".join([phrases.standing(event), *[phrases.LATE] * event.late]),
         "Where": tag("a", phrases.where(event), href=phrases.map_link(event)),
         "When": "; ".join(f"{name} {moment(time, zone)}" for name, time in times.items() if time),
         "Size": phrases.size(event) + (f"; {entry.posts:,} in this period" if entry.in_part else ""),

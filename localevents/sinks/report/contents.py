@@ -2,19 +2,24 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import datetime, timedelta
-from typing import NamedTuple
+from datetime import datetime, timedelta, tzinfo
+from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
 from localevents.records import SEVERITIES, Development, Event, Example
 from localevents.sinks.report.changes import Change, changes_of
 from localevents.store import periods, queries
-from localevents.store.queries import Filter, Handover
+from localevents.store.queries import EVERYTHING, Filter, Handover
 from localevents.store.reader import Reader
+
+if TYPE_CHECKING:
+    from localevents.geo.gazetteer import Gazetteer
+    from localevents.topics.diary import Entry as DiaryEntry
 
 GROWTH_STEPS = 48
 QUOTES = 5
+DIARY_SPAN = timedelta(days=14)
 
 
 class Entry(NamedTuple):
@@ -90,6 +95,23 @@ def entries_of(
         )
         for number, event in enumerate(shown, 1)
     ]
+
+
+def coming_up(
+    reader: Reader, now: datetime, zone: tzinfo | None, gazetteer: "Gazetteer", where: Filter = EVERYTHING
+) -> list["DiaryEntry"]:
+    from localevents.topics.stored.diary import diary  # slow to import
+
+    today = now.astimezone(zone).date()
+    return diary(reader, today, today + DIARY_SPAN, zone=zone, gazetteer=gazetteer, where=where)
+
+
+def announced(reader: Reader, event: Event, zone: tzinfo | None, gazetteer: "Gazetteer") -> str:
+    """Empty unless the event was in the diary."""
+    from localevents.topics.stored.diary import announcement
+
+    entry = announcement(reader, event, zone=zone, gazetteer=gazetteer)
+    return entry.notice if entry else ""
 
 
 def _in_hindsight(then: Event, latest: Event, corrected: list[str]) -> Event:

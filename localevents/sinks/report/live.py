@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta, tzinfo
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 from xml.etree.ElementTree import Element
 
 from localevents.geo.gazetteer import Gazetteer
@@ -21,7 +21,8 @@ from localevents.store.queries import Filter
 from localevents.store.reader import Reader
 from localevents.text.display import one_line
 
-DiaryEntry = Any
+if TYPE_CHECKING:
+    from localevents.topics.diary import Entry as DiaryEntry
 
 SPANS = {8: "8 hours", 24: "24 hours", 168: "7 days"}  # by their hours
 USUAL_HOURS = 24
@@ -40,10 +41,9 @@ class Scene(NamedTuple):
     now: datetime
     fault: str
     coverage: Coverage
-    diary: Sequence["DiaryEntry"]
 
 
-def front_page(scene: Scene, hours: int) -> bytes:
+def front_page(scene: Scene, hours: int, diary: Sequence["DiaryEntry"]) -> bytes:
     reader, zone, since = scene.reader, scene.zone, scene.now - timedelta(hours=hours)
     where = Filter(since=since)
     events = sorted(queries.events(reader, where), key=lambda it: (it.status == "active", it.detected_at), reverse=True)
@@ -80,7 +80,7 @@ def front_page(scene: Scene, hours: int) -> bytes:
             _part("earlier", *earlier, *sections.changes(entries, zone, _link, MOST_CHANGED, MOST_CHANGES)),
             _part(
                 "rest",
-                *sections.diary(scene.diary),
+                *sections.diary(diary),
                 tag("h2", "When and what"),
                 tag("figure", *drawn),
                 *sections.reach(totals, posts.skipped(), scene.coverage),
@@ -90,7 +90,7 @@ def front_page(scene: Scene, hours: int) -> bytes:
     )
 
 
-def event_page(scene: Scene, event: Event, form: forms.Filled) -> bytes:
+def event_page(scene: Scene, event: Event, announced: str, form: forms.Filled) -> bytes:
     reader, zone = scene.reader, scene.zone
     [entry] = contents.entries_of(reader, [event])
     quoted = {post.text for post in entry.quotes}
@@ -108,6 +108,7 @@ def event_page(scene: Scene, event: Event, form: forms.Filled) -> bytes:
             "summary",
             tag("h1", one_line(event.title), dir="auto"),
             cards.about(entry),
+            tag("p", one_line(announced, 300)) if announced else None,
             tag("p.warning", "This was merged. Go to ", heir, ".") if event.merged_into else None,
         ),
         tag(

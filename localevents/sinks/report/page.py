@@ -26,7 +26,7 @@ def render(reader: Reader, where: Filter, zone: tzinfo | None, gazetteer: Gazett
     """`zone` None is the machine's. With `links`, the live page's address, each event links to its page there."""
     entries, posts = contents.entries(reader, where), Posts(reader, where)
     standing, totals = [entry for entry in entries if entry.stands], posts.totals()
-    known = list(filter(None, (totals.first, totals.last, *(entry.event.detected_at for entry in entries))))
+    known = list(filter(None, (where.since, totals.first, totals.last, *(it.event.detected_at for it in entries))))
     first = where.since or min(known, default=None)
     last = where.until - timedelta.resolution if where.until else max(known, default=None)
     period = ""
@@ -39,11 +39,11 @@ def render(reader: Reader, where: Filter, zone: tzinfo | None, gazetteer: Gazett
     if maps := Maps(posts, gazetteer, PAPER, _anchor).of_events(standing, where.area):
         body += [tag("h2", "Where"), sections.map_figure(maps)]
     if entries:
-        body += [
-            tag("h2", "Events"),
-            _index(entries, zone),
-            *sections.changes(entries, zone, _anchor, len(entries), MOST_CHANGES),
-        ]
+        body += [tag("h2", "Events"), _index(entries, zone)]
+        body += sections.changes(entries, zone, _anchor, len(entries), MOST_CHANGES)
+    if last:
+        known_then = Filter(until=where.until, area=where.area)
+        body += sections.diary(contents.coming_up(reader, last, zone, gazetteer, known_then))
     if first and last and totals.posts:
         body += [tag("h2", "When"), tag("figure", charts.over_time(standing, posts, first, last, zone, PAPER[0]))]
     if standing:

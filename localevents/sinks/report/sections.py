@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import tzinfo
-from typing import Any
+from typing import TYPE_CHECKING
 from xml.etree.ElementTree import Element
 
 from localevents.records import SEVERITIES
@@ -14,9 +14,9 @@ from localevents.sinks.report.contents import Entry, Totals
 from localevents.sinks.report.markup import badge, tag
 from localevents.text.display import one_line
 
-DiaryEntry = Any
+if TYPE_CHECKING:
+    from localevents.topics.diary import Entry as DiaryEntry
 
-DIARY_DAYS = 14
 NAMES_SHOWN = 10
 
 

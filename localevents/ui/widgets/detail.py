@@ -11,7 +11,7 @@ from rich.text import Text
 
 from localevents.records import Event, Example, Origin, from_micros
 from localevents.sinks import coverage, desk_phrases
-from localevents.sinks.phrases import length, link, position, size, standing, where, who
+from localevents.sinks.phrases import LATE, length, link, position, size, standing, where, who
 from localevents.ui.charts import bars
 from localevents.ui.data.views import Evidence, Listed, StoredPost
 from localevents.ui.phrases import age, compact, counted, flowed, full_moment, literal, moment, shortened
@@ -32,9 +32,13 @@ PLACED_BY: dict[Origin, str] = {
 }
 
 
-def event_page(listed: Listed, evidence: Evidence | None, now: datetime, width: int, inks: Inks) -> Iterator[Text]:
+def event_page(
+    listed: Listed, evidence: Evidence | None, announced: str, now: datetime, width: int, inks: Inks
+) -> Iterator[Text]:
     event = listed.event
     yield from _summary(listed, now, width, inks)
+    if announced:
+        yield Text(shortened(announced, LONGEST_QUOTE), inks.accent)
     for heading, turns in desk_phrases.development_groups(event.developments).items():
         yield from _heading(heading, width, inks)
         for turn in turns:
@@ -102,7 +106,7 @@ def _summary(listed: Listed, now: datetime, width: int, inks: Inks) -> Iterator[
     if event.ended_at:
         facts.append(Text(f"ended {moment(event.ended_at, event.started_at)}"))
     yield from flowed(facts, width, Text(" · ", inks.grid))
-    doubts = [desk_phrases.LATE] * event.late + [f"{where(event)}."] * event.approximate
+    doubts = [LATE] * event.late + [f"{where(event)}."] * event.approximate
     trust = (
         inks.warning if event.disputed else inks.good if event.confirmed or event.basis == "official" else inks.faint
     )

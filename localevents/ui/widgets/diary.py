@@ -1,13 +1,14 @@
 """What several people have said is coming."""
 
 from collections.abc import Hashable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING
 
 from localevents.ui.phrases import compact
 from localevents.ui.theme import Inks
 from localevents.ui.widgets.rows import Cell, Column, Rows
 
-Entry = Any
+if TYPE_CHECKING:
+    from localevents.topics.diary import Entry
 
 
 class DiaryList(Rows["Entry"]):
