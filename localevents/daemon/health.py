@@ -80,9 +80,7 @@ class Monitor:
     async def health(self) -> Health:
         intake, pipeline = self._intake, self._intake.pipeline
         active_events, backlog = await self._stored()
-        http = self.sources["http"]
-        http.state, http.detail = "blocked" if intake.blocked else "live", intake.blocked
-        parts: list[SourceState | SinkState] = [*self.sources.values(), *self.sinks.values()]
+        parts: list[SourceState | SinkState] = [*self.outbox.sources(), *self.sinks.values()]
         faults = [f"{part.name} is {part.state}: {part.detail}" for part in parts if not part.healthy]
         now, throughput = time.monotonic(), intake.throughput
         faults.append(AHEAD * throughput.is_skipping("ahead", now))

@@ -1,6 +1,7 @@
 """The open database: one thread writes to it, and any number read."""
 
 import math
+import re
 import shutil
 import threading
 import time
@@ -18,6 +19,8 @@ from localevents.store.database import Connection, Unavailable, explain, open_fo
 RESERVE_BYTES = 64 << 20  # or a tenth of a small disk: room to checkpoint and to record what sinks have sent
 REOPENING_S = 10
 GRACE_S = 2
+MOST_HELD_BYTES = 256 << 20  # half of DuckDB's limit
+_NO_MEMORY = re.compile("Out of Memory|failed to (pin|allocate)")
 
 T = TypeVar("T")
 
@@ -73,8 +76,10 @@ class Writer:
             try:
                 with transaction(self._writing):
                     return write(self._writing)
-            except duckdb.OutOfMemoryException:  # it shares its memory with the queries, and they must give way
-                with self._changed:
+            except (duckdb.OutOfMemoryException, duckdb.TransactionException) as error:
+                if not _NO_MEMORY.search(str(error)):
+                    raise
+                with self._changed:  # it shares its memory with the queries, and they must give way
                     self._stop_queries(0.05, most_s=GRACE_S)
                     with transaction(self._writing):
                         return write(self._writing)
@@ -111,6 +116,12 @@ class Writer:
 
     def wait(self) -> None:
         self._thread.submit(lambda: None).result()
+
+    def is_short_of_memory(self) -> bool:
+        """Whether queries hold so much that cannot be spilled to disk that a write may soon find none."""
+        with self.cursor() as cursor:
+            held = "SELECT memory_usage_bytes FROM duckdb_memory() WHERE tag = 'ALLOCATOR'"
+            return cursor.execute(held).fetchall()[0][0] > MOST_HELD_BYTES
 
     @contextmanager
     def cursor(self) -> Iterator[Connection]:

@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 
 from localevents.cli.app import app
 from localevents.records import UserError
+from localevents.store import writer
 from localevents.store.connecting import connect
 from localevents.store.screening import is_harmless
 from tests.daemon.clients import get, send
@@ -45,6 +46,16 @@ async def test_a_query_that_crashes_or_swells_ends_only_itself(start):
             assert answer.status == 400 and "The query failed" in (await answer.json())["error"]
         assert (await send(client, notes(1)))["accepted"] == 1
         assert (await get(client, "/health"))["status"] == "ok"
+
+
+async def test_a_query_in_the_daemons_process_is_stopped_before_it_starves_the_writer(start, monkeypatch):
+    monkeypatch.setattr(writer, "MOST_HELD_BYTES", 16 << 20)
+    async with start() as (_, client):
+        await send(client, notes(*range(500)))
+        sql = "SELECT len(list(a.text || b.text || c.text)) FROM posts AS a, posts AS b, posts AS c"
+        answer = await client.post("/sql", json={"sql": sql, "own": True})
+        assert "daemon's memory" in (await answer.json())["error"]
+        assert (await send(client, notes(500)))["accepted"] == 1
 
 
 async def test_a_query_in_its_own_process_gives_what_the_file_would(start, path, unbroken):

@@ -147,6 +147,19 @@ def test_a_failed_commit_stores_nothing_of_it_or_after_it_and_reopening_goes_on_
     assert outcome(connect(path)) == outcome(connect(unbroken))
 
 
+def test_a_write_that_finds_no_memory_is_tried_again(path, monkeypatch):
+    failures = [duckdb.TransactionException("Failed to commit: failed to pin block of size 256.0 KiB")]
+
+    def fail_once(*_):
+        if failures:
+            raise failures.pop()
+
+    monkeypatch.setattr("localevents.store.batch.save_cursor", fail_once)
+    with open_pipeline(path) as pipeline:
+        assert pipeline.append(notes(1, 2), cursors={"feed": "2"}).result().accepted == 2
+    assert column(path, "SELECT id FROM posts") == ["1", "2"]
+
+
 def test_intake_stops_before_the_disk_is_quite_full(path, monkeypatch):
     usage = shutil.disk_usage(path.parent)
     with open_pipeline(path) as pipeline:

@@ -26,6 +26,7 @@ from localevents.store.writer import Writer
 MAX_QUERIES = 16
 MAX_PROCESSES = 2  # further queries that need one wait their turn
 TIME_LIMIT_S = 60  # for each batch of rows
+WATCH_S = 0.05  # how often the memory is checked while a query runs in the daemon's process
 CHUNK_BYTES = 1 << 18
 
 logger = logging.getLogger(__name__)
@@ -90,15 +91,20 @@ class _Result:
         self._writer, self._query, self._as_arrow = writer, query, as_arrow
         self._thread = ThreadPoolExecutor(1, "query")
         self._stop: Callable[[], None] | None = None
-        self._stopped = False
+        self._apart, self._stopped = apart, False
         self._chunks = self._run_apart() if apart else self._run_here()
 
     async def next_chunk(self) -> bytes | None:
         loop = asyncio.get_running_loop()
         time_limit = loop.call_later(TIME_LIMIT_S, self._interrupt)
+        chunk = loop.run_in_executor(self._thread, next, self._chunks, None)
         try:
-            return await loop.run_in_executor(self._thread, next, self._chunks, None)
+            while not self._apart and not (await asyncio.wait([chunk], timeout=WATCH_S))[0]:
+                if await asyncio.to_thread(self._writer.is_short_of_memory):
+                    raise UserError("The query was stopped: it needed too much of the daemon's memory.")
+            return await chunk
         finally:
+            chunk.cancel()
             time_limit.cancel()
 
     def abandon(self) -> None:
