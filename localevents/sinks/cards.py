@@ -71,7 +71,7 @@ def card(message: Message, context: Context) -> Card:
 
 def _notice(notice: Notice, context: Context) -> Card:
     event = notice.event
-    posts = () if notice.closing else event.examples[:QUOTED_POSTS]
+    posts = _quoted(notice)
     page = () if notice.reason == "test" else _page(event, context)
     links = (*page, Link("Map", phrases.map_link(event)))
     first_post = next(filter(None, (phrases.link(post.url) for post in posts)), links[-1].url)
@@ -87,6 +87,14 @@ def _notice(notice: Notice, context: Context) -> Card:
         page[0].url if page and context.is_public else first_post,
         _picture(posts),
     )
+
+
+def _quoted(notice: Notice) -> list[Example]:
+    """Trusted posts lead. A later message about an event prefers the newest posts, which tell what has changed."""
+    posts = list(() if notice.closing else notice.event.examples)
+    if notice.earlier:
+        posts.sort(key=lambda post: post.time, reverse=True)
+    return sorted(posts, key=lambda post: not post.trusted)[:QUOTED_POSTS]
 
 
 def _single_posts(message: SinglePosts, context: Context) -> Card:

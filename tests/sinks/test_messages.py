@@ -1,4 +1,5 @@
 import re
+from datetime import timedelta
 from xml.etree import ElementTree
 from zoneinfo import ZoneInfo
 
@@ -77,6 +78,13 @@ def test_a_tap_opens_the_post_unless_the_daemon_has_a_public_address():
     assert shown(FIRE, context=context()).links[0].url == "http://127.0.0.1:8080/e/fire1"
     assert [link.label for link in shown(FIRE, context=context(address="0.0.0.0:80")).links] == ["Map"]
     assert shown(FIRE, context=context(public_url="https://a.example/le/")).opens == "https://a.example/le/e/fire1"
+
+
+def test_trusted_posts_lead_and_a_later_message_quotes_the_newest():
+    posts = (Example(str(n), NOON + timedelta(minutes=n), str(n), None, trusted=n == 3) for n in range(5))
+    event = replace(FIRE, examples=tuple(posts))
+    first, later = shown(event), shown(event, "disputed", earlier=((1, NOON),))
+    assert ["".join(each.text[1] for each in said.passages) for said in (first, later)] == ["301", "342"]
 
 
 def test_a_name_cannot_pass_for_trusted():
