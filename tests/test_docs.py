@@ -29,8 +29,9 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 PROGRAM = typer.main.get_command(app)
 ADDRESS = "127.0.0.1:8080"
 
-# The other pages' commands need files that a reader brings, so only their options are checked.
-RUN_WHOLE = ("database", "exports", "guides", "http", "privacy", "python", "topics")
+# The other pages' commands need files that a reader brings, so only their options are checked. The guides have
+# tests of their own.
+RUN_WHOLE = ("database", "exports", "http", "privacy", "python", "topics")
 NEED_A_NETWORK_OR_TERMINAL = ("run", "ui", "demo", "test-alert")
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

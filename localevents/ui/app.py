@@ -1,5 +1,6 @@
 """The Textual application: themes, the command palette, and the first screen."""
 
+import os
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
@@ -18,7 +19,7 @@ from localevents.ui.theme import DARK, LIGHT
 class LocalEvents(App[None]):
     """`remark`, if given, is asked for the words in the top right corner, which otherwise name the database.
 
-    `user` signs the notes, verdicts and corrections.
+    `user` signs the notes, verdicts and corrections; by default it is the login name.
     """
 
     TITLE = "localevents"
@@ -40,7 +41,7 @@ class LocalEvents(App[None]):
         self.register_theme(DARK)
         self.register_theme(LIGHT)
         self.theme = theme
-        self._new_desk = partial(Desk, link, gazetteer, bell, remark, user)
+        self._new_desk = partial(Desk, link, gazetteer, bell, remark, user or os.environ.get("USER"))
 
     def get_default_screen(self) -> Screen:
         self.desk = self._new_desk()

@@ -156,9 +156,9 @@ async def test_the_cookie_opens_the_pages_and_nothing_else(start, town):
     async with start(http=LOCKED) as (daemon, _):
         own = {"Origin": daemon.url}
         assert (await status("GET", "/", headers=HTML))[0] == 401
-        assert await status("POST", "/", headers=own, data={"token": "wrong"}) == (401, {})
+        assert await status("POST", "/", headers=own | HTML, data={"token": "wrong"}) == (401, {})
         assert (await status("POST", "/e/fire1", headers=own, data={"do": "dismiss"}))[0] == 401
-        _, cookies = await status("POST", "/", headers=own, data={"token": "open-sesame"})
+        _, cookies = await status("POST", "/", headers=own | HTML, data={"token": "open-sesame"})
         assert "open-sesame" not in str(cookies) and "HttpOnly" in str(cookies)
         signed = {"Cookie": cookies.output(attrs=[], header="").strip().split(";")[0]}
         assert (await status("GET", "/", headers=HTML | signed))[0] == 200
@@ -175,6 +175,9 @@ async def test_a_form_that_cannot_be_saved_comes_back_with_what_was_typed(start,
             page = lxml.html.fromstring(await response.text())
             assert (response.status, page.xpath("//textarea/text()")) == (400, ["A long account"])
         assert page.xpath("//form/p/text()")[0].startswith("Not saved")
-        async with client.post("/e/fire1", data=b"do=explode&note=\xff") as response:
+        async with client.post("/e/fire1", data={"do": "explode"}) as response:
             assert response.status == 400
+        for address, status in (("/e/fire1", 415), ("/", 405)):
+            async with client.post(address, json={"verdict": "dismissed"}) as response:
+                assert response.status == status
         assert await get(client, "/events/fire1/journal") == []

@@ -30,7 +30,6 @@ def ui(
     """
     import asyncio
     from functools import partial
-    from getpass import getuser
 
     from localevents.config import load_config
     from localevents.store.connecting import connect
@@ -44,4 +43,4 @@ def ui(
     from localevents.ui.running import show
 
     link = Link(partial(connect, path, url), url or path.name)
-    asyncio.run(show(LocalEvents(link, gazetteer=chosen.gazetteer, theme=theme, bell=bell, user=name or getuser())))
+    asyncio.run(show(LocalEvents(link, gazetteer=chosen.gazetteer, theme=theme, bell=bell, user=name)))

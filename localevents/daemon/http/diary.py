@@ -6,7 +6,8 @@ import math
 import time
 from collections.abc import Callable
 from datetime import datetime
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 from localevents.daemon.health import Monitor
 from localevents.pipeline.pipeline import Pipeline
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from localevents.topics.diary import Entry
 
 FRESH_S = 300
+KEPT_S = 600  # since it may tell of posts that have been erased
 
 logger = logging.getLogger(__name__)
 
@@ -26,40 +28,31 @@ class Diary:
 
     def __init__(self, pipeline: Pipeline, monitor: Monitor) -> None:
         self._reader, self._gazetteer, self._monitor = pipeline.reader(), pipeline.gazetteer, monitor
-        self._entries: list[Entry] = []
-        self._notices: dict[str, str] = {}  # by event
-        self._read_at = -math.inf
+        self._answers: dict[str | None, tuple[float, Any]] = {}  # with its time, by event; None is the whole diary
         self._job: asyncio.Task[None] | None = None
 
     def entries(self, now: datetime) -> list["Entry"]:
-        def read() -> None:
-            self._read_at, self._notices = time.monotonic(), {}
-            self._entries = contents.coming_up(self._reader, now, self._monitor.config.zone, self._gazetteer)
-
-        if time.monotonic() > self._read_at + FRESH_S:
-            self._start(read)
-        return self._entries
+        return self._last(None, partial(contents.coming_up, self._reader, now)) or []
 
     def notice(self, event: Event) -> str:
-        def read() -> None:
-            self._notices[event.id] = contents.announced(
-                self._reader, event, self._monitor.config.zone, self._gazetteer
-            )
-
-        if event.id not in self._notices:
-            self._start(read)
-        return self._notices.get(event.id, "")
+        return self._last(event.id, partial(contents.announced, self._reader, event)) or ""
 
     async def close(self) -> None:
         if self._job:
             await asyncio.wait([self._job])
 
-    def _start(self, read: Callable[[], None]) -> None:
-        async def run() -> None:
-            try:
-                await asyncio.to_thread(read)
-            except UserError as error:
-                logger.warning("The live page's diary was not brought up to date: %s", error)
+    def _last(self, key: str | None, read: Callable[..., object]) -> Any:
+        now = time.monotonic()
+        self._answers = {each: answer for each, answer in self._answers.items() if now < answer[0] + KEPT_S}
+        read_at, answer = self._answers.get(key, (-math.inf, None))
+        if now > read_at + FRESH_S and (not self._job or self._job.done()):
+            self._job = asyncio.create_task(self._refresh(key, read))
+        return answer
 
-        if not self._job or self._job.done():
-            self._job = asyncio.create_task(run())
+    async def _refresh(self, key: str | None, read: Callable[..., object]) -> None:
+        try:
+            answer = await asyncio.to_thread(read, self._monitor.config.zone, self._gazetteer)
+        except UserError as error:
+            answer = None
+            logger.warning("The live page's diary was not brought up to date: %s", error)
+        self._answers[key] = time.monotonic(), answer

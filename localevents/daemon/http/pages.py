@@ -21,9 +21,12 @@ from localevents.sinks.report.document import live_policy
 from localevents.sinks.report.markup import event_path, tag
 from localevents.store import periods
 from localevents.store.journal import NoSuchEvent
+from localevents.text.display import one_line
 
 NAME_COOKIE = "localevents_name"
 NAME_KEPT_S = 365 * 86_400
+FORM = "application/x-www-form-urlencoded"
+NOT_THE_FORM = "That is not this page's form. A program should use POST /events/{id}/verdict."
 MAX_FORM_BYTES = 1 << 20
 AT_ONCE = 2  # pages being drawn, so that a crowd of readers leaves the posts their threads
 
@@ -31,7 +34,7 @@ AT_ONCE = 2  # pages being drawn, so that a crowd of readers leaves the posts th
 def is_for_browser(request: web.Request) -> bool:
     """A program that asks for / gets the list of endpoints."""
     if request.path == "/":
-        return request.method == "POST" or "text/html" in request.headers.get("Accept", "")
+        return "text/html" in request.headers.get("Accept", "")
     return request.path.startswith("/e/")
 
 
@@ -53,13 +56,17 @@ class Pages:
 
     async def event(self, request: web.Request, form: forms.Filled | None = None) -> web.Response:
         event = await named_event(self._reader, request)
-        form = form or forms.Filled(name=unquote(request.cookies.get(NAME_COOKIE, "")))
+        form = form or forms.Filled(name=one_line(unquote(request.cookies.get(NAME_COOKIE, ""))))
         async with self._drawing:
             page = await asyncio.to_thread(live.event_page, await self._scene(), event, self.diary.notice(event), form)
         return _html(page, 400 if form.mistake else 200)
 
     async def submit(self, request: web.Request) -> web.Response:
         """Either form is sent to the page that showed it, and leads back there."""
+        if not is_for_browser(request):
+            raise web.HTTPMethodNotAllowed(request.method, ["GET", "HEAD"])
+        if request.content_type != FORM:
+            raise Refusal(415, NOT_THE_FORM)
         body = b"".join([chunk async for chunk in body_chunks(request, MAX_FORM_BYTES)])
         fields, event_id = dict(parse_qsl(body.decode(errors="replace"))), request.match_info.get("id")
         back = web.Response(status=303, headers={"Location": f"../{event_path(event_id)}" if event_id else "./"})
@@ -70,7 +77,7 @@ class Pages:
         try:
             form = msgspec.convert(fields, forms.Filled)
         except msgspec.ValidationError:
-            raise Refusal(400, "That is not this page's form.") from None
+            raise Refusal(400, NOT_THE_FORM) from None
         try:
             await asyncio.to_thread(self._reader.judge, event_id, form.judgement())
         except UserError as error:

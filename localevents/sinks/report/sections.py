@@ -84,7 +84,6 @@ def diary(entries: Sequence["DiaryEntry"]) -> Iterator[Element]:
 
 
 def reach(totals: Totals, skipped: Mapping[str, int], daemon: Coverage | None) -> Iterator[Element]:
-    lines = coverage.account(
-        coverage.kept(totals.posts, totals.located, totals.discarded), skipped, daemon, NAMES_SHOWN
-    )
+    kept = coverage.kept(totals.posts, totals.located, totals.discarded)
+    lines = coverage.account(kept, skipped, daemon, NAMES_SHOWN)
     yield from (tag("h2", "Coverage"), tag("ul.coverage", *(tag("li", line) for line in lines)))

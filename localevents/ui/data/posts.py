@@ -68,7 +68,7 @@ def authors(reader: Reader, question: Members) -> list[Author]:
     """Those who wrote most of an event, each with their first post in it."""
     rows = reader.query(
         f"""SELECT author AS id, coalesce(max(author_name), author) AS shown, count(*) AS posts,
-            arg_min(text, seq) AS said
+            coalesce(arg_min(text, seq) FILTER (sensitive IS NOT true), '') AS said
         FROM posts WHERE {_MEMBERS} AND author IS NOT NULL
         GROUP BY author ORDER BY count(*) DESC, min(seq) LIMIT {MOST_AUTHORS}""",
         {"event": question.event_id, "until": question.until},
