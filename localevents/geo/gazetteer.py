@@ -21,7 +21,13 @@ _WIDEST_IN_ANY_TOWN_M = 8000
 _WIDEST_AROUND_M = 32_000
 _NEAR_M = 40_000
 _KNOWN_NEARBY, _KNOWN_WIDELY = 10_000, 100_000  # people
+_KNOWN_ALONE = 500_000  # people in a district that needs no city after its name, such as Brooklyn
 _SMALLEST_WITH_SIDES_M = 7000
+# Shares of a place's radius.
+_FILLS_PART, _FILLS_TOWN = 1.1, 2.0  # the widest circle that is still named after it
+_FILLS_STATE, _FILLS_COUNTY = 0.4, 0.75  # the least, of the circle's, for a region to name it
+_EDGE_OF_TOWN, _CENTRE_OF_CITY = 0.2, 0.4
+_SMALL_PART = 0.25  # a circle within this is only a part of the place
 _SIDES = ("north", "northeast", "east", "southeast", "south", "southwest", "west", "northwest")
 
 # A row is a place, a rule about a name, or both. The rows of one source stay together and in order.
@@ -119,16 +125,16 @@ class Gazetteer:
         if town == NOWHERE:
             return f"{abs(latitude):.2f}°{'NS'[int(latitude < 0)]} {abs(longitude):.2f}°{'EW'[int(longitude < 0)]}"
         place, name = self.places[town], self.label(town)
-        if radius_m > max(_WIDEST_IN_ANY_TOWN_M, 2 * place["radius_m"]):
+        if radius_m > max(_WIDEST_IN_ANY_TOWN_M, _FILLS_TOWN * place["radius_m"]):
             return self._region_of(town, radius_m)
         for part, widest in ((landmark, _WIDEST_AT_LANDMARK_M), (district, _WIDEST_IN_DISTRICT_M)):
-            if part != NOWHERE and radius_m <= max(widest, 1.1 * self.places["radius_m"][part]):
+            if part != NOWHERE and radius_m <= max(widest, _FILLS_PART * self.places["radius_m"][part]):
                 stands_alone = name in self.label(part) or "Airport" in self.label(part)
-                stands_alone |= self.places["population"][part] >= 5 * _KNOWN_WIDELY
+                stands_alone |= self.places["population"][part] >= _KNOWN_ALONE
                 return self.label(part) if stands_alone else f"{self.label(part)}, {name}"
         if place["population"] < _KNOWN_NEARBY:
             name = ", ".join(dict.fromkeys([name, *map(self.label, filter(self._is_large_state, self._around(town)))]))
-        if district != NOWHERE or within(place, latitude, longitude, 0.2 * place["radius_m"]):
+        if district != NOWHERE or within(place, latitude, longitude, _EDGE_OF_TOWN * place["radius_m"]):
             return _side_of(place, latitude, longitude, radius_m) + name
         return f"near {name}" if within(place, latitude, longitude, _NEAR_M) else f"far from {name}"
 
@@ -152,9 +158,9 @@ class Gazetteer:
         is_known_there = self.places["population"][town] >= _KNOWN_WIDELY and radius_m <= _WIDEST_AROUND_M
         for row in [] if is_known_there else self._around(town):
             kind, size = self.places["kind"][row], self.places["radius_m"][row]
-            if size > 4 * radius_m:
+            if radius_m < _SMALL_PART * size:
                 break
-            if kind == COUNTRY or size >= radius_m * (0.4 if kind == STATE else 0.75):
+            if kind == COUNTRY or size >= radius_m * (_FILLS_STATE if kind == STATE else _FILLS_COUNTY):
                 return self.label(row)
         return f"around {self.label(town)}"
 
@@ -162,7 +168,8 @@ class Gazetteer:
 def _side_of(city: np.void, latitude: float, longitude: float, radius_m: float) -> str:
     """Such as "southwest ", for a small circle well away from the centre of a large city."""
     size = city["radius_m"]
-    if size < _SMALLEST_WITH_SIDES_M or radius_m > size / 4 or within(city, latitude, longitude, -0.6 * size):
+    is_central = within(city, latitude, longitude, (_CENTRE_OF_CITY - 1) * size)
+    if size < _SMALLEST_WITH_SIDES_M or radius_m > _SMALL_PART * size or is_central:
         return ""
     east = ((longitude - city["longitude"] + 180) % 360 - 180) * math.cos(math.radians(latitude))
     return _SIDES[round(math.degrees(math.atan2(east, latitude - city["latitude"])) / 45) % 8] + " "

@@ -40,9 +40,11 @@ _DEVICE_PRECISION_M = 30.0
 _COARSE_M = 1000.0  # coordinates less precise than this stand for a place
 _PROFILE_PRECISION_M = 25_000.0
 _NARROWED_PRECISION_M = 8000.0
-_WIDEST_TAUGHT_M = 45_000.0
-_TELLING_RARITY = 3.7
-_BEYOND_DOUBT = 1.5
+_WIDEST_TAUGHT_M = 45_000.0  # a great city; a wider place teaches no spot
+_TELLING_RARITY = 3.7  # a commoner word says nothing of a post's subject
+_BEYOND_DOUBT = 1.5  # both log odds and lead, for a name to be learned from
+_POSSIBLE_ODDS = -1.0  # a word this likely to be a name is no telling word
+_AROUND_NAMED_M, _SHARPER = 3000.0, 0.5  # a learned spot must lie in the named place, and be at most this share of it
 
 
 class Positions(NamedTuple):
@@ -239,7 +241,11 @@ def _telling_words(
     for at in range(begin, end):
         while following < len(mentions) and mentions[following]["last"] <= at:
             following += 1
-        if following < len(mentions) and mentions[following]["first"] <= at and mentions[following]["odds"] > -1:
+        if (
+            following < len(mentions)
+            and mentions[following]["first"] <= at
+            and mentions[following]["odds"] > _POSSIBLE_ODDS
+        ):
             continue
         if rarity[at] >= _TELLING_RARITY and not words.flags[at] & (NOT_WORDS | NUMBER) and count < len(telling):
             telling[count] = words.hashes[at]
@@ -305,8 +311,8 @@ def _place_by_spot(
         return
     spot = memory.spots[slot(memory.spots, spots[best]["key"])]
     if named != NOWHERE:
-        is_inside = within(places[named], float(spot["latitude"]), float(spot["longitude"]), 3000.0)
-        if not is_inside or spot["radius_m"] > 0.5 * places[named]["radius_m"]:
+        is_inside = within(places[named], float(spot["latitude"]), float(spot["longitude"]), _AROUND_NAMED_M)
+        if not is_inside or spot["radius_m"] > _SHARPER * places[named]["radius_m"]:
             return
     _put(positions, post, spot, LEARNED)
     if spot["is_venue"]:

@@ -27,7 +27,11 @@ MOST_SPOTS = 8  # in one post
 SPOT_NAME = np.dtype([("key", np.uint64), ("first", np.int32), ("last", np.int32), ("is_check_in", np.bool_)])
 
 _LONGEST_VENUE = 7  # words
-_RARE = 5.2
+_RARE = 5.2  # a commoner word is used in too many places
+_VENUE_HITS, _WORD_HITS = 2, 3  # people who must agree; a check-in is the better proof
+_HITS_PER_MISS = 5  # with fewer it is used in several spots, as a chain's name is
+_USES_PER_HIT = 5  # with more, most of those who use the word say nothing of that spot
+_MISSES_TO_MOVE = 2  # for each hit, before the name is learned afresh
 _SAME_SPOT_M = 1500.0
 _FINEST_M = 150.0
 _VENUE_LIFE, _WORD_LIFE = 90 * DAY, 6 * HOUR
@@ -102,11 +106,13 @@ def best_spot(memory: Memory, names: Names, found: np.ndarray, now: int) -> int:
     for at in range(len(found)):
         key = found[at]["key"]
         row = memory.spots[slot(memory.spots, key)]
-        if not holds(row, key, now) or row["hits"] < (2 if row["is_venue"] else 3) or row["hits"] < 5 * row["misses"]:
+        least = max(_VENUE_HITS if row["is_venue"] else _WORD_HITS, _HITS_PER_MISS * row["misses"])
+        if not holds(row, key, now) or row["hits"] < least:
             continue
         low, high = find(names, key)
         blocked = low < high and names.entries[low]["form"] == BLOCKED
-        if not blocked and (row["is_venue"] or 5 * row["hits"] >= row["uses"]) and row["radius_m"] < finest:
+        is_telling = row["is_venue"] or _USES_PER_HIT * row["hits"] >= row["uses"]
+        if not blocked and is_telling and row["radius_m"] < finest:
             best, finest = at, row["radius_m"]
     return best
 
@@ -151,7 +157,7 @@ def _vote(row: np.void, latitude: float, longitude: float, precision_m: float) -
     distance = metres(float(row["latitude"]), float(row["longitude"]), latitude, longitude) if row["hits"] else 0.0
     if distance > _SAME_SPOT_M + max(precision_m, row["radius_m"]):
         row["misses"] += 1
-        if row["misses"] <= 2 * row["hits"]:
+        if row["misses"] <= _MISSES_TO_MOVE * row["hits"]:
             return
         row["hits"], row["misses"], distance = 0, 1, 0.0
     row["hits"] += 1

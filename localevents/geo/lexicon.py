@@ -15,17 +15,23 @@ WORD = np.dtype(
         ("person", np.uint8),
         ("lower_case", np.uint8),
         ("lower_case_in_english", np.uint8),
-        ("cues", np.uint16),
+        ("personal", np.uint8),
+        ("cues", np.uint32),
     ]
 )
+GIVEN_NAME, SURNAME = 1, 2  # the bits of `personal`
 
 CUES = (
     "locative", "preposition", "travel", "direction", "determiner", "conjunction", "title",
     "settlement", "street", "street_before", "possessive", "happening", "organisation", "venue", "sympathy",
+    "article", "indefinite", "short_street", "abbreviation", "crossing", "pronoun", "part_of_region", "region",
+    "institution", "incident", "colour", "alert", "rank",
 )  # fmt: skip
 (
     LOCATIVE, PREPOSITION, TRAVEL, DIRECTION, DETERMINER, CONJUNCTION, TITLE,
     SETTLEMENT, STREET_AFTER, STREET_BEFORE, POSSESSIVE, HAPPENING, ORGANISATION, VENUE_AFTER, SYMPATHY,
+    ARTICLE, INDEFINITE, SHORT_STREET, ABBREVIATION, CROSSING_WORD, PRONOUN, PART_OF_REGION, REGION,
+    INSTITUTION, INCIDENT, COLOUR, ALERT, RANK,
 ) = (1 << bit for bit in range(len(CUES)))  # fmt: skip
 
 
@@ -40,3 +46,8 @@ def shipped_lexicon() -> Names:
 def about(lexicon: Names, word_hash: np.uint64) -> np.void:
     low, high = find(lexicon, word_hash)
     return lexicon.entries[low if high > low else len(lexicon.keys)]
+
+
+@helper
+def cues_of(lexicon: Names, word_hash: np.uint64) -> int:
+    return int(about(lexicon, word_hash)["cues"])

@@ -13,6 +13,8 @@ DAY = 24 * HOUR
 _KEYED = [("key", np.uint64), ("until", np.int64)]
 _POINT = [("latitude", np.float32), ("longitude", np.float32)]
 _FEED_HALVED_AT = 200_000
+_FEED_PRIOR = 50.0  # tagged posts from nowhere, so that a feed's first few do not settle its haunts
+_AUTHOR_LIFE = 30 * DAY  # people move
 
 
 class Memory(NamedTuple):
@@ -49,7 +51,7 @@ def holds(row: np.void, key: np.uint64, now: int) -> bool:
 def note_position(memory: Memory, author: np.uint64, latitude: float, longitude: float, now: int) -> None:
     if author:
         row = memory.authors[slot(memory.authors, author)]
-        row["key"], row["until"], row["latitude"], row["longitude"] = author, now + 30 * DAY, latitude, longitude
+        row["key"], row["until"], row["latitude"], row["longitude"] = author, now + _AUTHOR_LIFE, latitude, longitude
 
 
 @helper
@@ -64,7 +66,7 @@ def count_tagged(feed: np.ndarray, latitude: float, longitude: float) -> None:
 @helper
 def feed_share(feed: np.ndarray, latitude: float, longitude: float) -> float:
     """The share of tagged posts that come from around a point. It stays low until there are some dozens."""
-    return feed[_square(latitude, longitude)] / (feed[-1] + 50.0)
+    return feed[_square(latitude, longitude)] / (feed[-1] + _FEED_PRIOR)
 
 
 @helper

@@ -4,8 +4,17 @@ import numpy as np
 
 from localevents.columns import FNV_BASIS, mix
 from localevents.compiled import helper, kernel
-from localevents.geo.endings import without_ending
-from localevents.geo.lexicon import CONJUNCTION, HAPPENING, LOCATIVE, SYMPATHY, about
+from localevents.geo.lexicon import (
+    ABBREVIATION,
+    CONJUNCTION,
+    CROSSING_WORD,
+    DETERMINER,
+    HAPPENING,
+    LOCATIVE,
+    SYMPATHY,
+    about,
+    cues_of,
+)
 from localevents.geo.names import (
     ALLOWED,
     BLOCKED,
@@ -17,7 +26,7 @@ from localevents.geo.names import (
     find,
     may_begin,
 )
-from localevents.text.characters import absorb, character_table
+from localevents.text.characters import absorb
 from localevents.text.words import (
     AFTER_COMMA,
     AFTER_PUNCTUATION,
@@ -62,30 +71,35 @@ MENTION_FOUND = np.dtype(
     AT_VENUE,  # "Paris hospital", "Paris police", "Paris fire"
     BEFORE_COMMA,
     AFTER_NAME,  # "Washington" in "Oso, Washington", though Oso is too small to be listed
+    MEANS_REGION,  # "upstate New York"
+    STANDS_FOR_PEOPLE,  # "the White House says"
+    IN_REPORT,  # the post has a word for an incident that the word table may not know
     CHOSEN,  # the post is placed by it
-) = (1 << bit for bit in range(12))
+) = (1 << bit for bit in range(15))
 
 NOT_WORDS = MENTION | LINK | EMOJI
 CASELESS = 0xD6  # in UTF-8, Hebrew and all later scripts begin with this byte or a higher one
+LONG_NAME = 3  # words, which do not come together by chance
 MOST_MENTIONS = 24  # in one post
+LONGEST_ABBREVIATION = 3  # bytes; a full stop after a longer word ends a name, unless the lexicon lists the word
+# A commoner word is not put to the recogniser, unless it is well known as a place: that spares most of the work.
 _EVERYDAY_RARITY, _EVERYDAY_CAPITALISED_RARITY = 4.3, 2.8
-_INFLECTED_RARITY = 3.3
 _PLACE_LIKE = 80  # of 255
-_MOST_STREETS = 32
-_LONGEST_TAG = 32
-_LONGEST_ABBREVIATION = 3
+_MOST_STREETS = 32  # of one name, that are tried in a crossing
+_MOST_JOINING_WORDS = 3  # "esquina con la"
+_LONGEST_TAG = 32  # bytes
+_UNDERSCORE, _DOT = b"_."
 
 
 def find_mentions(names: Names, lexicon: Names, words: Words, rarity: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Every possible mention. Post i has those from `offsets[i]` to `offsets[i + 1]`."""
     mentions, offsets = np.empty(len(words.hashes), MENTION_FOUND), np.zeros(len(words.offsets), np.int32)
-    _find(character_table(), names, lexicon, words, rarity, mentions, offsets)
+    _find(names, lexicon, words, rarity, mentions, offsets)
     return mentions[: offsets[-1]], offsets
 
 
 @kernel
 def _find(
-    table: np.ndarray,
     names: Names,
     lexicon: Names,
     words: Words,
@@ -99,13 +113,12 @@ def _find(
         named_until = -1
         while at < end and count - offsets[post] < MOST_MENTIONS:
             flags, key, last = words.flags[at], words.hashes[at], at + 1
-            is_rare_name = flags & (CAPITALISED | HASHTAG_PART) == CAPITALISED and rarity[at] >= _INFLECTED_RARITY
-            if flags & NOT_WORDS or not (flags & HASHTAG or is_rare_name or may_begin(names.prefixes, key)):
+            if flags & NOT_WORDS or not (flags & HASHTAG or may_begin(names.prefixes, key)):
                 at += 1
                 continue
             start, stop, traits = int(words.starts[at]), 0, IN_TAG if flags & HASHTAG_PART else 0
             if last < end and may_begin(names.prefixes, mix(key, words.hashes[last])):
-                last, low, high = _longest(names, words, at, end)
+                last, low, high = _longest(names, lexicon, words, at, end)
             else:
                 low, high = (0, 0) if flags & NUMBER else find(names, key)
             if low < high and max(names.entries[low]["form"], names.entries[high - 1]["form"]) >= STREET_NAME:
@@ -113,10 +126,7 @@ def _find(
             if low == high and flags & HASHTAG and not about(lexicon, words.hashes[at])["cues"]:
                 low, high, start, stop = _beside_happening(names, lexicon, words, at)
                 traits = IN_TAG | BESIDE_HAPPENING
-            elif low == high and is_rare_name:
-                low, high = without_ending(table, names, words, at)
-                traits = POINTED_AT
-            if low == high:
+            if low == high or _overlaps_longer(names, lexicon, words, at, last, end):
                 at += 1
                 continue
             form = names.entries[low]["form"]
@@ -130,7 +140,12 @@ def _find(
             if flags & HASHTAG:
                 while last < end and words.flags[last] & HASHTAG_PART:
                     last += 1
-            if form != BLOCKED:
+            mark_before = words.text.data[start - 1] if start > words.text.offsets[post] else 0
+            mark_after = words.text.data[words.ends[last - 1]] if last < end else 0
+            if mark_before == _UNDERSCORE or mark_after == _UNDERSCORE:  # "#rain_in_Leeds"
+                traits |= IN_TAG
+            is_domain = mark_before == _DOT and not flags & (CAPITALISED | HASHTAG) and words.text.data[start] < 0x80
+            if form != BLOCKED and not is_domain:
                 mention = mentions[count]
                 mention["first"], mention["last"], mention["low"], mention["high"] = at, last, low, high
                 mention["start"], mention["end"], mention["traits"] = start, stop or words.ends[last - 1], traits
@@ -140,7 +155,7 @@ def _find(
 
 
 @helper
-def _longest(names: Names, words: Words, first: int, end: int) -> tuple[int, int, int]:
+def _longest(names: Names, lexicon: Names, words: Words, first: int, end: int) -> tuple[int, int, int]:
     """The end of the longest name that begins at a word, and its entries."""
     flags, key = words.flags[first], words.hashes[first]
     last, low, high = first + 1, 0, 0
@@ -154,7 +169,11 @@ def _longest(names: Names, words: Words, first: int, end: int) -> tuple[int, int
             break
         if (following ^ flags) & HASHTAG_PART:
             break
-        if following & SENTENCE_START and words.ends[at - 1] - words.starts[at - 1] > _LONGEST_ABBREVIATION:
+        is_initial = words.ends[at] - words.starts[at] == words.ends[at - 1] - words.starts[at - 1] == 1
+        if is_initial and not following & CAPITALISED and words.starts[at] - words.ends[at - 1] > 1:
+            break  # "the U.S. a year ago"
+        is_cut = following & SENTENCE_START and words.ends[at - 1] - words.starts[at - 1] > LONGEST_ABBREVIATION
+        if is_cut and not cues_of(lexicon, words.hashes[at - 1]) & ABBREVIATION:
             break
         key = mix(key, words.hashes[at])
         if not may_begin(names.prefixes, key):
@@ -166,19 +185,30 @@ def _longest(names: Names, words: Words, first: int, end: int) -> tuple[int, int
 
 
 @helper
+def _overlaps_longer(names: Names, lexicon: Names, words: Words, first: int, last: int, end: int) -> bool:
+    """Whether a longer name begins inside this one, as "Calle de Toledo" does in La Calle."""
+    is_longer, length = False, words.ends[last - 1] - words.starts[first]
+    for at in range(first + 1, last):
+        beyond = _longest(names, lexicon, words, at, end)[0]
+        is_longer |= beyond > last and words.ends[beyond - 1] - words.starts[at] > length
+    return is_longer
+
+
+@helper
 def _with_crossing(
     names: Names, lexicon: Names, words: Words, last: int, end: int, low: int, high: int
 ) -> tuple[int, int, int]:
-    """Lengthens a street to "Pratt and Light", "Pratt & Light" or "Pratt at Light" where those streets meet."""
-    if last < end:
-        joined = about(lexicon, words.hashes[last])["cues"] & (CONJUNCTION | LOCATIVE) != 0
-        if last + joined < end and (joined or words.flags[last] & AFTER_PUNCTUATION):
-            beyond, other_low, other_high = _longest(names, words, last + joined, end)
+    """Lengthens a street to "Pratt & Light", "Pratt at Light" or "Pratt esquina con Light" where those streets meet."""
+    for at in range(last, min(end, last + _MOST_JOINING_WORDS + 1)):
+        if at > last or words.flags[at] & AFTER_PUNCTUATION:
+            beyond, other_low, other_high = _longest(names, lexicon, words, at, end)
             for one in range(max(low, high - _MOST_STREETS), high):  # stems come last
                 for other in range(max(other_low, other_high - _MOST_STREETS), other_high):
                     found = find(names, crossing_key(names.entries[one]["place"], names.entries[other]["place"]))
                     if found[0] < found[1]:
                         return beyond, found[0], found[1]
+        if not cues_of(lexicon, words.hashes[at]) & (CONJUNCTION | LOCATIVE | CROSSING_WORD | DETERMINER * (at > last)):
+            break
     return last, low, high
 
 

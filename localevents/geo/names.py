@@ -9,12 +9,13 @@ from localevents.columns import mix
 from localevents.compiled import helper, kernel
 from localevents.text.words import split_words
 
-FORMS = ("name", "other name", "code", "qualifier", "allowed", "blocked", "street", "street stem")
+FORMS = ("name", "other name", "code", "qualifier", "locative", "allowed", "blocked", "street", "street stem")
 (
     NAME,
     ALIAS,
     CODE,  # "TX": a place when written in capitals, or where a qualifier would be one
     QUALIFIER,  # "SG": a place only after a town inside it, or in a tag such as #sghaze
+    LOCATED,  # "Tampereella": with "in" joined to it
     ALLOWED,  # by the user: a place however it is written
     BLOCKED,  # by the user: never a place
     STREET_NAME,

@@ -14,6 +14,9 @@ _BAND_STRIDE = 1000.0
 _SEARCHES_M = (20_000.0, 300_000.0)  # the wider one is for deserts and coasts
 _DISTRICT_CORE = 0.7  # of its radius, which is only a guess from its population
 _LANDMARK_REACH_M = 150.0
+_STATION_HEAD_START_M, _CROSSING_HEAD_START_M = 80, 40  # people know these better than a shop that is nearer
+_SIZE_COUNTS = 0.7  # the power of its radius by which a town's claim reaches; below 1, so that a suburb keeps its name
+_OUTSIDE = 1000  # more than any point inside a town costs
 _LONGEST_TELLING_STREET_M = 400.0  # a longer street's circle says little about where the street runs
 
 
@@ -60,7 +63,8 @@ def surroundings(places: np.ndarray, grid: Grid, latitude: float, longitude: flo
                         if distance < _DISTRICT_CORE * radius and _cost(distance, radius) < district_cost:
                             district, district_cost = row, _cost(distance, radius)
                     elif kind >= STATION and distance < radius + _LANDMARK_REACH_M:
-                        cost = distance - (80 if kind == STATION else 40 if kind == CROSSING else 0)
+                        cost = distance - _STATION_HEAD_START_M * (kind == STATION)
+                        cost -= _CROSSING_HEAD_START_M * (kind == CROSSING)
                         if cost < landmark_cost and (kind != STREET or radius < _LONGEST_TELLING_STREET_M):
                             landmark, landmark_cost = row, cost
         if town != NOWHERE:
@@ -75,7 +79,7 @@ def surroundings(places: np.ndarray, grid: Grid, latitude: float, longitude: flo
 @helper
 def _cost(distance: float, radius: float) -> float:
     """A circle that holds the point beats any other. A city's also covers its neighbours, so size counts for less."""
-    return distance / radius**0.7 if distance < radius else 1000 + (distance - radius) / math.sqrt(radius)
+    return distance / radius**_SIZE_COUNTS if distance < radius else _OUTSIDE + (distance - radius) / math.sqrt(radius)
 
 
 @helper

@@ -13,6 +13,7 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 AREA, COUNTRY, STATE, COUNTY, TOWN, DISTRICT, STATION, VENUE, STREET, CROSSING = range(len(KINDS))
 
 NOWHERE = -1
+OUTSKIRTS = 0.3  # of a place's radius: how far it may reach beyond its circle, since no place is round
 PLACE = np.dtype(
     [
         ("latitude", np.float32),
@@ -50,7 +51,7 @@ def inside(places: np.ndarray, inner: int, outer: int) -> bool:
         return parent == outer
     if small["radius_m"] >= large["radius_m"] or small["kind"] == large["kind"] == COUNTRY:
         return False
-    return within(large, float(small["latitude"]), float(small["longitude"]), 0.3 * large["radius_m"])
+    return within(large, float(small["latitude"]), float(small["longitude"]), OUTSKIRTS * large["radius_m"])
 
 
 def town_radius_m(population: np.ndarray | float) -> np.ndarray:

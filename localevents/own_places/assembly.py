@@ -11,10 +11,10 @@ import pyarrow as pa
 import shapely
 
 from localevents.geo.distance import METRES_PER_DEGREE
-from localevents.geo.gazetteer import ADDITIONS
+from localevents.geo.gazetteer import ADDITIONS, Gazetteer
+from localevents.geo.languages import Language, languages_of
 from localevents.geo.places import town_radius_m
 from localevents.own_places.features import Feature
-from localevents.own_places.languages import Language, languages_of
 from localevents.own_places.spellings import short_name, spellings, whole_street, written
 
 _LEAST_RADIUS_M = {"station": 200, "venue": 100, "street": 100, "district": 300}
@@ -22,13 +22,15 @@ _OF_A_POINT_M = {"district": 1000, "street": 500, "area": 5000, "county": 25_000
 _CROSSING_RADIUS_M = 50
 _GAP_DEGREES, _STREET_GAP_DEGREES = 0.003, 0.012  # some 300 m and 1.2 km
 _DRAWN_WITHIN_DEGREES = 0.00003  # some 3 m
+_NEARBY_DEGREES = 0.15
 _LONGEST_INITIALS = 5
 _MOST_STREETS_AT_A_NODE = 6
 
 
 def assemble(features: list[Feature], source: str) -> pa.Table:
     """East and West Pratt Street are a place each, and so is Pratt Street, which has their crossings."""
-    local = languages_of(feature.names[0] for feature in features if feature.kind == "street")
+    street_names = (feature.names[0] for feature in features if feature.kind == "street")
+    local = languages_of(street_names, _country(features[len(features) // 2]))
     parts = [f for f in features if not f.yields and (f.kind != "street" or whole_street(f.names[0]) != f.names[0])]
     rows = [_place(pieces, _points(pieces), local) for pieces in _joined(parts, lambda name: name)]
     listed = {spelling for row in rows for spelling in row["spellings"]}
@@ -53,6 +55,14 @@ def assemble(features: list[Feature], source: str) -> pa.Table:
         circle = _circle(np.array(sorted(nodes)), _CROSSING_RADIUS_M)
         rows.append({"name": name, "kind": "crossing", "population": 0, "streets": streets, **circle})
     return pa.Table.from_pylist([{"source": source, **row} for row in rows], ADDITIONS)
+
+
+def _country(feature: Feature) -> str:
+    """That of the largest town nearby."""
+    west, south, *_ = feature.shape.bounds
+    reach = _NEARBY_DEGREES
+    towns = Gazetteer.shipped().towns(south - reach, west - reach, south + reach, west + reach, limit=1)
+    return towns[0].region.rpartition(", ")[2] if towns else ""
 
 
 def _whole_street(pieces: list[Feature], points: np.ndarray, local: list[Language]) -> dict[str, Any]:

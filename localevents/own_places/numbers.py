@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from unicode_rbnf import FormatPurpose, RbnfEngine
 
-from localevents.own_places.languages import Language, languages, plain
+from localevents.geo.languages import Language, languages, plain
 
+_LANGUAGES = ("en", "es", "pt", "fr", "de", "it", "nl", "ru")
 _LARGEST = 100  # larger numbers are always typed in digits
 _LONGEST = 3  # words, as in "trinta e um"
 _ROMAN_UNITS = ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
@@ -23,6 +24,8 @@ class _Spelled(NamedTuple):
 
 def number_at(words: list[str], at: int, language: Language) -> tuple[int, list[str]]:
     """How many words from `at` make a number, and the other ways to write it. 0 words if they make none."""
+    if language.code not in _LANGUAGES:
+        return 0, []
     spelled = _spelled(language.code)
     if digits := _DIGITS.fullmatch(words[at]):
         number = int(digits[1])
@@ -61,4 +64,4 @@ def _spelled(code: str) -> _Spelled:
 
 def _is_usual(rule: str) -> bool:
     """Leaves out the plurals and cases in which no street is named."""
-    return not re.search("plural|dative|accusative|ablative|locative|ive$(?<!genitive)(?<!adjective)", rule)
+    return not re.search("plural|dative|accusative|ablative|locative", rule)

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from itertools import islice, product
 from typing import NamedTuple
 
+from localevents.geo.inflection import inflected
+from localevents.geo.languages import Language, Parts, languages, parts_of, plain, words_of
 from localevents.geo.places import Kind
-from localevents.own_places.languages import Language, Parts, languages, parts_of, plain, words_of
 from localevents.own_places.numbers import number_at
 
 _COMPASS = re.compile(r"((north|south)(east|west)?|east|west|[ns][ew]?|[ew])\.?", re.IGNORECASE)
@@ -93,8 +94,9 @@ def _add(found: Written, words: list[str], kind: Kind, local: list[Language]) ->
     for language, parts in typed:
         _add_typed(found, parts, language)
     for language in [] if typed else local:
-        wordings = _wordings(words, language, inflect=kind != "venue", may_drop=False)
-        found.spellings.update(wordings)
+        found.spellings.update(_wordings(words, language, may_drop=False))
+        if language.inflection and (kind != "venue" or len(words) == 1):
+            found.spellings.update(inflected(whole, language.inflection))
         if kind == "station":
             found.spellings.update(station.replace("*", whole) for station in language.stations)
         elif kind != "venue" and len(words) > 1 and plain(words[0]) in language.articles:
@@ -111,7 +113,9 @@ def _typed(words: list[str], among: list[Language], is_street: bool) -> list[tup
 def _add_typed(found: Written, parts: Parts, language: Language) -> None:
     bare = _without_articles(parts.own, language)
     articles = " ".join(parts.own[: len(parts.own) - len(bare)])
-    wordings = _wordings(bare, language, inflect=True, may_drop=True)
+    wordings = _wordings(bare, language, may_drop=True)
+    if language.inflection and not language.inflection.located:  # elsewhere only the type changes
+        wordings.update(inflected(" ".join(bare), language.inflection))
     found.stems.update(wording for wording in wordings if len(wording) >= _SHORTEST_STEM)
     leads = {articles, "", *(language.links if parts.type_leads and not articles else ())}
     for type_, lead, wording in product(parts.types, leads, wordings):
@@ -128,30 +132,21 @@ def _without_articles(words: list[str], language: Language) -> list[str]:
     return next((words[at:] for at, word in enumerate(words) if plain(word) not in language.articles), words)
 
 
-def _wordings(words: list[str], language: Language, inflect: bool, may_drop: bool) -> set[str]:
+def _wordings(words: list[str], language: Language, may_drop: bool) -> set[str]:
     """Each word as listed or in its other forms. With `may_drop`, also without titles and inner articles."""
     slots, at = [], 0
     while at < len(words):
-        word, key = words[at], plain(words[at])
+        key = plain(words[at])
         length, ways = number_at(words, at, language)
         if not length:
             is_inner, is_initial = at < len(words) - 1, len(key) == 1 and key.isalpha()
             ways = [*language.short.get(key, ()), *(language.titles.get(key, ()) if is_inner else ())]
             if may_drop and is_inner and (key in language.articles or (key in language.titles and not is_initial)):
                 ways.append("")
-            if inflect and not ways:
-                ways = _inflected(word, language)
         slots.append(list(dict.fromkeys([" ".join(words[at : at + max(length, 1)]), *ways])))
         at += max(length, 1)
     chosen = [*islice(product(*slots), _MOST_WORDINGS), [slot[-1] for slot in slots]]
     return {" ".join(filter(None, wording)) for wording in chosen}
-
-
-def _inflected(word: str, language: Language) -> list[str]:
-    for listed, *others in language.endings:
-        if word.endswith(listed) and len(word) - len(listed) >= _SHORTEST_STEM:
-            return [word.removesuffix(listed) + other for other in others]
-    return []
 
 
 def _add_chinese(found: Written, name: str, kind: Kind) -> None:

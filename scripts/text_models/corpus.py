@@ -23,6 +23,8 @@ CATEGORY_OF_HAZARD = {
     "floods": "flood", "typhoon": "storm", "tornado": "storm", "earthquake": "earthquake", "collapse": "other",
     "wildfire": "fire",
 }  # fmt: skip
+# The languages of UMSAB that come from TASS and Sentipolc, which are not for commercial use.
+NON_COMMERCIAL = ("spanish", "italian")
 POSTS_PER_CRISIS, UNRELATED_POSTS = 400, 6000
 PLACES_PER_POST = 3
 
@@ -72,7 +74,11 @@ def load_corpus(data: Path) -> Corpus:
         crises=_incident_posts([post for post in crisis_posts if post["related"]]),
         unrelated=[post["text"] for post in crisis_posts if not post["related"]][:UNRELATED_POSTS],
         semeval=[Labelled(row["text"], row["label"]) for row in usable("sentiment/semeval-train")],
-        umsab=[Labelled(row["text"], row["label"]) for row in usable("sentiment/umsab")],
+        umsab=[
+            Labelled(row["text"], row["label"])
+            for row in usable("sentiment/umsab")
+            if row["language"] not in NON_COMMERCIAL
+        ],
         streams=[post["text"] for name, size in STREAM_SAMPLES.items() for post in usable(f"streams/{name}")[:size]],
     )
 

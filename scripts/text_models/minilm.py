@@ -10,6 +10,7 @@ import torch
 from transformers import AutoModel, AutoTokenizer
 
 MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+REVISION = "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
 MOST_TOKENS = 48
 TOKENS_PER_BATCH = 1024
 TEXTS_PER_FILE = 20_000
@@ -39,7 +40,8 @@ class MiniLM:
 
 @cache
 def _model() -> tuple[AutoTokenizer, AutoModel]:
-    return AutoTokenizer.from_pretrained(MODEL), AutoModel.from_pretrained(MODEL, dtype=torch.bfloat16).eval()
+    model = AutoModel.from_pretrained(MODEL, revision=REVISION, dtype=torch.bfloat16)
+    return AutoTokenizer.from_pretrained(MODEL, revision=REVISION), model.eval()
 
 
 @torch.inference_mode()

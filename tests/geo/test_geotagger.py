@@ -45,6 +45,31 @@ def tagged(text, point, **fields):
         ("Incendie à Nice", "Nice", (43.7, 7.27)),
         ("合肥发生火灾", "合肥", (31.86, 117.28)),
         ("انفجار في بيروت", "بيروت", (33.89, 35.5)),
+        ("Orange alert for heavy rain in Kochi", "Kochi", (9.94, 76.26)),
+        ("Incendio en la calle de Toledo, Madrid", "Madrid", (40.42, -3.7)),
+        ("Incendio en una calle de Zaragoza", "Zaragoza", (41.65, -0.88)),
+        ("Incendio in via Roma a Torino", "Torino", (45.07, 7.69)),
+        ("Explosion in Frankfurt an der Oder", "Frankfurt an der Oder", (52.35, 14.55)),
+        ("Huge fire in Kingston upon Thames tonight, smoke everywhere", "Kingston upon Thames", (51.41, -0.3)),
+        ("Fire in Charlotte tonight", "Charlotte", (35.23, -80.84)),
+        ("Shooting outside the White House, police everywhere", "White House", (38.9, -77.04)),
+        ("Взрыв в Нижнем Новгороде", "Нижнем Новгороде", (56.33, 44.0)),
+        ("Пожар в Ростове-на-Дону", "Ростове-на-Дону", (47.23, 39.72)),
+        ("Вибухи у Києві", "Києві", (50.45, 30.52)),
+        ("Вибухи у Дніпрі", "Дніпрі", (48.47, 35.04)),
+        ("Požár v Praze", "Praze", (50.09, 14.42)),
+        ("Pożar w Łodzi", "Łodzi", (51.77, 19.47)),
+        ("Potres u Zagrebu", "Zagrebu", (45.81, 15.98)),
+        ("Tulipalo Tampereella", "Tampereella", (61.5, 23.79)),
+        ("Räjähdys Helsingissä", "Helsingissä", (60.17, 24.94)),
+        ("حريق كبير بالقاهرة", "بالقاهرة", (30.06, 31.25)),
+        ("שריפה גדולה בחיפה", "בחיפה", (32.81, 35.0)),
+        ("대구에 지진", "대구에", (35.87, 128.59)),
+        ("부산에서 큰 화재가 발생했다", "부산에서", (35.1, 129.03)),
+        ("渋谷で火事", "渋谷", (35.66, 139.71)),
+        ("آتش سوزی در تهران", "تهران", (35.69, 51.42)),
+        ("Φωτιά στη Θεσσαλονίκη", "Θεσσαλονίκη", (40.64, 22.93)),
+        ("ไฟไหม้ที่เชียงใหม่", "เชียงใหม่", (18.79, 98.98)),
     ],
 )
 def test_a_report_is_placed_by_the_name_in_it(text, written, point):
@@ -62,6 +87,17 @@ def test_a_report_is_placed_by_the_name_in_it(text, written, point):
         "Coffee with Belinda, our Barista",
         "Crash on London Road",
         "Crash at Dallas & Light St",
+        "Accident boulevard de Sébastopol",
+        "Incendie rue de Strasbourg",
+        "Incidente in corso Buenos Aires",
+        "Atropello en C/ Valencia 30",
+        "Incêndio na Av. Brigadeiro Faria Lima",
+        "Пожар на ул. Бабушкина",
+        "南京东路发生火灾",
+        "Prayers for Madison and her family after the crash",
+        "Thoughts with Charlotte and her kids after the fire",
+        "Orange warning issued, trees down",
+        "Fire! thanks @visit-leeds.bsky.social, see leeds-live.co.uk/news or bradford.gov.uk :leeds:",
         "was that an #earthquake",
         "thanks @london see http://paris.example/leeds",
         "",
@@ -81,11 +117,40 @@ def test_words_that_only_look_like_places_are_none(text):
         "Landslide in Qxzv, Washington",
         "my cousin is from Chicago lol",
         "Fire at Lincoln Center",
+        "Flooding in upstate New York",
+        "Wildfire in eastern Washington",
+        "Incêndio no interior de São Paulo",
+        "Outage hits the White House press office",
+        "Kremlin denies the explosion",
     ],
 )
 def test_doubt_gives_no_town(text):
     result = last(text)
     assert result.precision_m is None or result.precision_m > 100_000
+
+
+@pytest.mark.parametrize(
+    ("text", "mapped", "unmapped"),
+    [
+        ("Incendie rue de Strasbourg ce soir", [], [("rue de Strasbourg", "street")]),
+        ("Water over N. Otter Creek Rd near I-45", [], [("N. Otter Creek Rd", "street"), ("I-45", "route")]),
+        ("#RE7 endet in Kiel Hbf", ["Kiel Hbf"], [("RE7", "route")]),
+        ("Unfall in der Otto-Lind-Straße", [], [("Otto-Lind-Straße", "street")]),
+        ("حريق في مستشفى الزيتونة", [], [("مستشفى الزيتونة", "venue")]),
+        ("A 5 minute walk down the street, I think ＃walk", [], []),
+    ],
+)
+def test_names_that_no_map_has_are_listed_apart(text, mapped, unmapped):
+    result = last(text)
+    assert [place.text for place in result.places] == mapped
+    assert [(name.text, name.kind) for name in result.unmapped] == unmapped
+
+
+@given(st.lists(st.sampled_from(["rue", "de", "Hbf", "A", "7", "＃", "#", "Köln", "شارع", " ", ".", "-", "&#35;"])))
+def test_every_listed_name_is_in_the_text(pieces):
+    text = "".join(pieces)
+    result = last(text)
+    assert all(name.text and name.text in text for name in result.places + result.unmapped)
 
 
 def test_a_country_is_named_but_is_no_position():

@@ -82,7 +82,14 @@ def town(extract):
 
 @pytest.mark.parametrize(
     "crossing",
-    ["Pratt and Light", "light & pratt", "E Pratt St at Light Street", "Pratt &amp; Light St", "Pratt/Light"],
+    [
+        "Pratt and Light",
+        "light & pratt",
+        "E Pratt St at Light Street",
+        "Pratt &amp; Light St",
+        "Pratt/Light",
+        "Pratt esquina con Light",
+    ],
 )
 def test_a_crossing_resolves_however_it_is_written(town, crossing):
     result = last(f"Crash at {crossing} just now", gazetteer=town)
@@ -159,6 +166,29 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, content):
     result = imported(tmp_path, content)
     assert points(result) == [("Copper Kettle Hall", 39.29, -76.61), ("Café Ündine", 39.3, -76.6)]
     assert not result.rejections
+
+
+@pytest.mark.parametrize(
+    ("listed", "point", "text"),
+    [
+        ("Calle de Bravo Murillo,street", (40.45, -3.703), "Incendio en la Calle de Bravo Murillo"),
+        ("Calle de Bravo Murillo,street", (40.45, -3.703), "Incendio en C/ Bravo Murillo 27"),
+        ("Calle de Fuencarral,street", (40.425, -3.701), "Incendio en la calle Fuencarral"),
+        ("Avenida de la Albufera,street", (40.39, -3.65), "Incendio en la Avda. de la Albufera"),
+        ("Boulevard Voltaire,street", (48.858, 2.38), "Incendie bd Voltaire"),
+        ("Avenida Brigadeiro Faria Lima,street", (-23.577, -46.687), "Incêndio na Av. Brigadeiro Faria Lima"),
+        ("улица Бабушкина,street", (59.88, 30.44), "Пожар на ул. Бабушкина"),
+        ("Professor-Otto-Lind-Straße,street", (54.2, 9.1), "Brand in der Prof.-Otto-Lind-Str."),
+        ("Mannerheimintie,street", (60.18, 24.93), "Tulipalo Mannerheimintiellä"),
+        ("Kamppi,district", (60.168, 24.93), "Savua Kampissa"),
+        ("A 28,street", (41.18, -8.65), "Acidente na A-28"),
+    ],
+)
+def test_a_name_matches_as_each_language_types_it(tmp_path, listed, point, text):
+    result = imported(tmp_path, f"name,kind,lat,lon\n{listed},{point[0]},{point[1]}\n")
+    known = with_additions(Gazetteer.shipped(), result.additions)
+    assert is_at(last(text, gazetteer=known), point, 10)
+    assert last("Incêndio a 28 de março", gazetteer=known).origin is None
 
 
 def test_a_place_called_after_its_town_leaves_the_name_to_the_town(tmp_path):

@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from localevents.geo.languages import languages, languages_of
 from localevents.geo.names import keys_of
 from localevents.geo.places import KINDS
-from localevents.own_places.languages import languages, languages_of
 from localevents.own_places.spellings import written
 
 

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
+from localevents.geo.inflection import Inflection, inflections
 from localevents.shipped import load_text
 
 Groups = dict[str, list[str]]  # from each way to write a word, made plain, to all of them
@@ -28,9 +29,9 @@ class Language(NamedTuple):
     articles: frozenset[str]
     links: list[str]
     stations: list[str]
-    endings: list[list[str]]
     ordinals: list[str]
     either_side: bool
+    inflection: Inflection | None
 
 
 class Parts(NamedTuple):
@@ -44,18 +45,21 @@ class Parts(NamedTuple):
 
 @cache
 def languages() -> dict[str, Language]:
-    return {code: _language(code, lists) for code, lists in tomllib.loads(load_text("name-words.toml")).items()}
+    listed = tomllib.loads(load_text("name-words.toml"))
+    return {code: _language(code, listed.get(code, {})) for code in listed | inflections()}
 
 
-def languages_of(street_names: Iterable[str]) -> list[Language]:
-    """The languages in which a map names its streets, the commonest first, or else English."""
+def languages_of(street_names: Iterable[str], country: str = "") -> list[Language]:
+    """The languages in which a map names its streets, or else English; and those that inflect the country's names."""
     counts: Counter[str] = Counter()
     for words in map(words_of, set(street_names)):
         for code, language in languages().items():
             if parts := parts_of(words, language, is_street=True):
                 counts[code] += 1 + (plain(parts.own[0]) in language.articles)  # tells Portuguese from Spanish
     ranked = sorted(counts, key=lambda code: (-counts[code], code)) or ["en"]
-    return [languages()[code] for code in ranked if counts[code] >= _LEAST_SHARE * counts[ranked[0]]]
+    codes = [code for code in ranked if counts[code] >= _LEAST_SHARE * counts[ranked[0]]]
+    codes += [code for code, inflection in inflections().items() if country in inflection.countries]
+    return [languages()[code] for code in dict.fromkeys(codes)]
 
 
 def words_of(name: str) -> list[str]:
@@ -110,7 +114,7 @@ def _language(code: str, lists: dict[str, Any]) -> Language:
         articles=frozenset(listed("articles")),
         links=listed("links"),
         stations=listed("stations"),
-        endings=[group.split("|") for group in listed("endings")],
         ordinals=listed("ordinals"),
         either_side=either_side,
+        inflection=inflections().get(code),
     )
