@@ -95,6 +95,7 @@ _FOR_PARTICLE = 1.5  # "渋谷で" and "Kampissa": the network sees no "in" that
 _AGAINST_FULL_NAME = 2.0  # "Donna Fargo", "Charlotte Guichard"
 _AGAINST_PLAIN_VENUE = 1.0  # "at the mall"
 # Rarities: the rarest words that are still everyday ones.
+_GRAMMAR_RARITY = 3.2
 _COMMONEST_RARITY = 3.6  # "in", "or" and "me", which are also states' codes
 _PLAIN_CODE_RARITY = 4.4
 _PLAIN_VENUE_RARITY = 5.0
@@ -168,7 +169,7 @@ def _recognise(
             continue
         begin, end = int(words.offsets[post]), int(words.offsets[post + 1])
         capitals, shouted = case_habit(words.flags, begin, end)
-        text_start = words.text.offsets[post]
+        text_start, in_report = words.text.offsets[post], -1  # not yet known
         text = words.text.data[text_start : words.text.offsets[post + 1]]
         for at in range(offsets[post], offsets[post + 1]):
             mention, row, keys = mentions[at], seen.features[at % len(seen.words)], seen.words[at % len(seen.words)]
@@ -186,6 +187,13 @@ def _recognise(
             cues_before = describe_neighbour(row, BEFORE, lexicon, words, rarity, before, before >= begin, first)
             cues_after = describe_neighbour(row, AFTER, lexicon, words, rarity, last, last < end, last)
             odds = _forward(network, row, keys, hidden)
+            is_plain = kind < STATION and entry["form"] <= QUALIFIER and last - first < LONG_NAME
+            is_plain &= not mention["traits"] and not words.flags[first] & CHARACTER_PAIR
+            follows = at > offsets[post] and mentions[at - 1]["last"] == first
+            is_followed = at + 1 < offsets[post + 1] and mentions[at + 1]["first"] == last
+            if odds < _CONCEIVABLE and is_plain and not (follows or is_followed):
+                mention["odds"] = odds  # most matches end here, since no rule below could make places of them
+                continue
 
             own_cues, is_other = cues_of(lexicon, name), False
             if words.flags[first] & CHARACTER_PAIR:
@@ -216,9 +224,11 @@ def _recognise(
                 is_other |= follows_street_type(lexicon, words, first, begin)
             is_overruled = is_other and entry["form"] != ALLOWED
             mention["odds"] = NEVER if is_overruled else _overrule(odds, mention, entry, kind, words, cues_before)
-            if mention["odds"] > _DOUBTED and _may_be_report(lexicon, words, rarity, begin, end):
-                mention["traits"] |= IN_REPORT
-            if at > offsets[post] and mentions[at - 1]["last"] == first:
+            if mention["odds"] > _DOUBTED:
+                if in_report < 0:
+                    in_report = IN_REPORT * _may_be_report(lexicon, words, rarity, begin, end)
+                mention["traits"] |= in_report
+            if follows:
                 _qualify(places, names, words, rarity, mentions[at - 1], mention, shouted < _SHOUTING)
 
 
@@ -320,7 +330,7 @@ def _may_be_report(lexicon: Names, words: Words, rarity: np.ndarray, begin: int,
     """For languages that the word table hardly knows: by a word for an incident, or since nothing can be told."""
     cues = unread = 0
     for at in range(begin, end):
-        cues |= cues_of(lexicon, words.hashes[at])
+        cues |= cues_of(lexicon, words.hashes[at]) if rarity[at] > _GRAMMAR_RARITY else 0
         unread += rarity[at] >= UNKNOWN_RARITY and words.text.data[words.starts[at]] >= CASELESS
     return cues & INCIDENT != 0 or (end - begin > LONG_NAME and unread > _UNREAD * (end - begin))
 
