@@ -27,6 +27,7 @@ ALLOW, BLOCK = "allow", "block"
 # Someone who imports a place cares about it, so it outranks a distant town, though not a great city.
 _FAME = {"area": 5, "country": 7, "state": 5, "county": 5, "town": 5.5, "district": 6.2, "station": 5.9, "venue": 5.3}
 _STREET_FAME, _STEM_FAME, _ADDED_FAME = 5.7, 1.0, 12.0
+_FOR_LENGTH, _USUAL_STREET_M = 0.1, 300  # of two streets of one name, the longer is meant
 
 
 def with_additions(base: Gazetteer, additions: pa.Table) -> Gazetteer:
@@ -54,7 +55,7 @@ def with_additions(base: Gazetteer, additions: pa.Table) -> Gazetteer:
 def _own_entries(own: pa.Table, places: np.ndarray, first: int, prefixes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     fame = np.array([_FAME.get(kind, _STREET_FAME) for kind in KINDS])[places["kind"]]
     fame = np.maximum(fame, np.log10(1 + places["population"]) + 1)
-    fame += 0.1 * (places["kind"] == STREET) * np.log10(places["radius_m"] / 300)  # of two stretches, the longer
+    fame += _FOR_LENGTH * (places["kind"] == STREET) * np.log10(places["radius_m"] / _USUAL_STREET_M)
     fame[own["rule"].is_valid().to_numpy(zero_copy_only=False)] = _ADDED_FAME
     stems = pc.if_else(pc.equal(own["kind"], "street"), own["stems"], None)  # only streets cross
     named, stemmed, crossings = map(_owners, (own["spellings"], stems, own["streets"]))
