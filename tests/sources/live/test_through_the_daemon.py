@@ -12,7 +12,7 @@ from localevents.config import load_config
 from localevents.daemon.service import running_daemon
 from localevents.store.connecting import connect
 from tests.brokers import PATIENCE_S, publish, until
-from tests.sources.live.servers import Feed, Jetstream, Mastodon, Relay, atom, commit, line, note, status
+from tests.sources.live.servers import Feed, Jetstream, Mastodon, Relay, Resolver, atom, commit, line, note, status
 
 SETTINGS = """
 database = "posts.duckdb"
@@ -99,3 +99,16 @@ async def test_posts_are_stored_once_through_edits_deletions_and_a_restart(tmp_p
                 await mastodon.emit("delete", "2")
                 new = ["Smoke in Leeds", "Wind in Leeds", "Puddle in Leeds", "Open", "Tree down", "post f2", "post m2"]
                 await daemon.until_stored(kept + new)
+
+
+async def test_a_handle_reaches_the_engine_as_a_did_and_is_remembered_without_the_resolver(tmp_path):
+    path = tmp_path / "localevents.toml"
+    async with Jetstream() as bluesky, Resolver({"fire.example": "did:plc:fire"}) as resolver:
+        lists = 'detection.trusted_authors = ["fire.example"]\n'
+        path.write_text(SETTINGS + lists + bluesky.toml(f'resolver = "http://{resolver.address}"'))
+        for _ in range(2):
+            async with running_daemon(load_config(path), broker_port=0) as daemon:
+                await until(lambda: bluesky.sockets)
+                assert "did:plc:fire" in daemon.intake.settings.trusted_authors
+            await until(lambda: not bluesky.sockets)
+    assert len(resolver.requests) == 1
