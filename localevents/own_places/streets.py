@@ -40,12 +40,12 @@ class Streets(NamedTuple):
     def take(self, rows: np.ndarray) -> "Streets":
         return Streets(*(column[rows] for column in self))
 
-    def label_stretches(self) -> list[int]:
-        """The row of each street's longest stretch, in the streets' order."""
-        longest: dict[str, int] = {}
+    def by_name(self) -> list[list[int]]:
+        """The rows of each street in turn, from its longest stretch to its shortest."""
+        rows: dict[str, list[int]] = {name: [] for name in self.name}
         for row in np.argsort(-self.length_m, kind="stable").tolist():
-            longest.setdefault(self.name[row], row)
-        return sorted(longest.values())
+            rows[self.name[row]].append(row)
+        return list(rows.values())
 
 
 @lru_cache(maxsize=1)

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import product
 from xml.etree.ElementTree import Element
 
 import numpy as np
@@ -17,6 +18,7 @@ CELL = 5
 TOWNS_APART = 36
 INKED = 0.14  # the share of a map that streets may cover, before it turns grey
 NAMED_BELOW_M = 12  # to a pixel: on a wider map, the names of streets would hide the streets
+STRETCHES_TRIED = 3  # for a street's name
 
 Spot = tuple[str, float, float]
 
@@ -41,15 +43,22 @@ def street_lines(view: View, streets: Streets) -> Iterator[Element]:
 
 
 def street_names(view: View, streets: Streets) -> Iterator[Element]:
-    """Each along its street, where there is room."""
-    for row in streets.label_stretches() if view.pixels(NAMED_BELOW_M) >= 1 else ():
-        (x, next_x), (y, next_y) = view.at(streets.ends[row, :, 1], streets.ends[row, :, 0])
-        name, angle = one_line(streets.name[row], 28), math.atan((next_y - y) / (next_x - x or 1e-9))
-        x, y, half = (x + next_x) / 2, (y + next_y) / 2, 2.7 * len(name)
-        across, down = half * math.cos(angle) + 7, half * abs(math.sin(angle)) + 7
-        if view.claim((x - across, y - down, x + across, y + down)):
-            turn = f"translate({x:.0f} {y:.0f})rotate({math.degrees(angle):.0f})"
-            yield tag("text.street-name", name, y=3, transform=turn)
+    """Each along its street, at the first spot that has room."""
+    if view.pixels(NAMED_BELOW_M) < 1:
+        return
+    ends = np.stack(view.at(streets.ends[:, :, 1], streets.ends[:, :, 0]), axis=-1).tolist()
+    for rows in streets.by_name():
+        name = one_line(streets.name[rows[0]], 28)
+        half = 2.7 * len(name)
+        for row, along in product(rows[:STRETCHES_TRIED], (0.5, 0.25, 0.75)):
+            (x, y), (next_x, next_y) = ends[row]
+            angle = math.atan((next_y - y) / (next_x - x or 1e-9))
+            x, y = x + along * (next_x - x), y + along * (next_y - y)
+            across, down = half * math.cos(angle) + 7, half * abs(math.sin(angle)) + 7
+            if view.claim((x - across, y - down, x + across, y + down)):
+                turn = f"translate({x:.0f} {y:.0f})rotate({math.degrees(angle):.0f})"
+                yield tag("text.street-name", name, y=3, transform=turn)
+                break
 
 
 def shading(cells: list[tuple]) -> Iterator[Element]:
@@ -68,9 +77,9 @@ def towns(view: View, gazetteer: Gazetteer, cells: list[tuple]) -> list[Spot]:
     posted = {(row, column) for row, column, _ in cells}
     spots: list[Spot] = []
     for town in gazetteer.towns(view.south, west, view.north, east, view.width * view.height // 1500):
-        at = view.at(town.latitude, town.longitude)
-        if all(math.dist(at, other[1:]) > TOWNS_APART for other in spots):
-            spots.append((one_line(town.name, 28), *at))
+        name, at = one_line(town.name, 28), view.at(town.latitude, town.longitude)
+        if all(math.dist(at, other[1:]) > TOWNS_APART and name != other[0] for other in spots):
+            spots.append((name, *at))
     return sorted(spots, key=lambda town: (town[2] // CELL, town[1] // CELL) not in posted)
 
 

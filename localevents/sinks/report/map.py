@@ -8,7 +8,7 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from localevents.geo.gazetteer import Gazetteer
-from localevents.records import Development, Event
+from localevents.records import Development
 from localevents.settings import Area
 from localevents.sinks import desk_phrases
 from localevents.sinks.report import ground
@@ -38,8 +38,7 @@ class Maps(NamedTuple):
         It is of `area` if one is given, and of `otherwise` if there is no event.
         """
         area = area or (None if entries else otherwise)
-        shown = [area] if area else [entry.event for entry in entries]
-        circles: list[Circle] = [(it.latitude, it.longitude, _reach_m(it)) for it in shown]
+        circles = [(area.latitude, area.longitude, area.radius_m)] if area else _circles(entries)
         if not (circles := circles or [(*at, 0) for at in self.posts.middle()]):
             return []
         wide = View(circles, self.size)
@@ -84,9 +83,11 @@ class Maps(NamedTuple):
         )
 
 
-def _reach_m(shown: Area | Event) -> float:
+def _circles(entries: Sequence[Entry]) -> list[Circle]:
     """A guess may be as wide as the town, and would leave no room to see the events whose spots are known."""
-    return 0 if isinstance(shown, Event) and shown.approximate else shown.radius_m
+    any_known = not all(entry.event.approximate for entry in entries)
+    events = (entry.event for entry in entries)
+    return [(it.latitude, it.longitude, 0 if it.approximate and any_known else it.radius_m) for it in events]
 
 
 def _extent(entry: Entry, view: View) -> Iterator[Element]:

@@ -39,7 +39,10 @@ def why_empty(totals: Totals) -> Element:
 
 
 def map_figure(maps: Sequence[Element]) -> Element:
-    caption = "A circle is an event's extent, and a dashed one is a guess. Shading shows where posts were placed."
+    caption = (
+        "A circle is an event's extent, and a dashed one is a guess. "
+        "Diamonds are developments, and red ones calls for help. Shading shows where posts were placed."
+    )
     return tag("figure", *maps, tag("figcaption", *map(badge, SEVERITIES), caption))
 
 

@@ -98,7 +98,7 @@ def street_names(canvas: Canvas, view: Viewport, shown: Streets, inks: Inks) -> 
         return
     x, y = view.project(shown.ends[:, :, 1], shown.ends[:, :, 0])
     seen = (np.abs(x.mean(axis=1) / view.width - 0.5) < 0.5) & (np.abs(y.mean(axis=1) / view.height - 0.5) < 0.5)
-    longest = np.flatnonzero(seen)[shown.take(np.flatnonzero(seen)).label_stretches()]
+    longest = np.flatnonzero(seen)[[rows[0] for rows in shown.take(np.flatnonzero(seen)).by_name()]]
     taken: list[tuple[int, int]] = []
     for row in longest[np.ptp(x[longest], axis=1) > 2 * np.ptp(y[longest], axis=1)].tolist():
         column, line = int(x[row].mean() // DOTS_ACROSS), int(y[row].mean() // DOTS_DOWN)
