@@ -18,6 +18,11 @@ def load_arrays(name: str) -> dict[str, np.ndarray]:
         return dict(arrays)
 
 
+def resource_path(name: str) -> str:
+    """For a library that opens the file itself."""
+    return str(FOLDER / name)
+
+
 def load_text(name: str) -> str:
     return (FOLDER / name).read_text(encoding="utf-8")
 
