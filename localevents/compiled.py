@@ -4,7 +4,6 @@ Kernels never allocate: callers pass in the arrays to fill. That lets numba leav
 otherwise costs more than the work itself when kernels hand tuples of arrays to each other.
 """
 
-import re
 import shutil
 from collections.abc import Callable
 from functools import cache, wraps
@@ -18,9 +17,9 @@ from numba.core.caching import UserWideCacheLocator
 from numba.extending import register_jitable
 from platformdirs import user_cache_path
 
+from localevents.shipped import imported_files
+
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-_PACKAGE = Path(__file__).parent
-_OWN_IMPORT = re.compile(r"^from localevents\.?([\w.]*) import ([\w, ]*)", re.MULTILINE)
 
 
 class CacheByContent(UserWideCacheLocator):
@@ -72,16 +71,10 @@ def _cached(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _cache_folder(function: Callable[..., Any]) -> Path:
-    return user_cache_path("localevents") / "kernels" / source_digest(Path(function.__code__.co_filename))[:16]
+    sources = imported_files(Path(function.__code__.co_filename))
+    return user_cache_path("localevents") / "kernels" / sha256(b"".join(map(_source_digest, sources))).hexdigest()[:16]
 
 
 @cache
-def source_digest(path: Path) -> str:
-    """Changes with a module of this package, and with all of the package that it imports."""
-    source = path.read_text(encoding="utf-8")
-    imported = [
-        _PACKAGE.joinpath(*module.split("."), name).with_suffix(".py")
-        for module, names in _OWN_IMPORT.findall(source)
-        for name in ("", *names.replace(",", " ").split())
-    ]
-    return sha256("".join([source, *(source_digest(each) for each in imported if each.exists())]).encode()).hexdigest()
+def _source_digest(path: Path) -> bytes:
+    return sha256(path.read_bytes()).digest()

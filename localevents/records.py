@@ -145,6 +145,7 @@ class Event(Struct, frozen=True, kw_only=True):
     approximate: bool = False  # `radius_m` is how little is known of where it is, not how far it reaches
     confirmed: bool = False  # a trusted author or a second source bears it out
     disputed: bool = False  # its own posts deny it
+    corrections: int = 0  # how many times a person has corrected it
     late: bool = False  # its posts came long after they were written
     developments: tuple[Development, ...] = ()  # the latest ones, oldest first
     districts: dict[str, int] = {}  # its posts by district, where it covers several

@@ -1,5 +1,7 @@
 """The one loader of resources: the gazetteer, word table and weights that ship with the package."""
 
+import re
+from functools import cache
 from hashlib import sha256
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
@@ -10,6 +12,14 @@ from localevents.records import UserError
 
 _IN_WHEEL = Path(__file__).parent / "resources"
 FOLDER = _IN_WHEEL if _IN_WHEEL.is_dir() else Path(__file__).parent.parent / "resources"
+
+# The gazetteer and the classifier are not among them, since a user may have their own.
+ENGINE_ARCHIVES = ("characters", "words", "gazetteer-model", "gazetteer-words")
+ENGINE_FILES = ("reader.onnx", "reports.json", "developments.toml")
+_TELLING_BYTES = 1 << 21  # a refit changes every layer's weights, so a large file's end tells it from another
+
+_OWN_IMPORT = re.compile(r"^from localevents\.?([\w.]*) import ([\w, ]*)", re.MULTILINE)
+_REMARKS = re.compile(r'^ *"{3}(?s:.*?)"{3}\n|^ *#.*\n|  # .*|^\n', re.MULTILINE)
 
 
 def load_arrays(name: str) -> dict[str, np.ndarray]:
@@ -38,12 +48,37 @@ def load_users_arrays(path: str) -> dict[str, np.ndarray]:
         ) from error
 
 
-def code_digest() -> str:
-    """Changes whenever the engine's code or a shipped model does."""
-    package = Path(__file__).parent
-    code = [path for part in ("text", "geo", "detect") for path in sorted((package / part).rglob("*.py"))]
-    digest = sha256(b"".join(path.read_bytes() for path in [package / "columns.py", *code]))
-    for path in sorted(FOLDER.glob("*.npz")):
-        with ZipFile(path) as archive:
+def engine_digest() -> str:
+    """Changes with the models that the engine loads, and with its code, though not with a comment or a docstring."""
+    digest = sha256()
+    for path in imported_files(Path(__file__).parent / "detect" / "engine.py"):
+        digest.update(_REMARKS.sub("", path.read_text(encoding="utf-8")).encode())
+    for name in ENGINE_ARCHIVES:
+        with ZipFile(FOLDER / f"{name}.npz") as archive:
             digest.update(repr([member.CRC for member in archive.infolist()]).encode())
+    for name in ENGINE_FILES:
+        with (FOLDER / name).open("rb") as file:
+            file.seek(max((FOLDER / name).stat().st_size - _TELLING_BYTES, 0))
+            digest.update(file.read())
     return digest.hexdigest()
+
+
+def imported_files(module: Path) -> list[Path]:
+    """A module's file, and that of every module of this package which it imports, however indirectly."""
+    found, waiting = set(), [module]
+    while waiting:
+        if (path := waiting.pop()) not in found:
+            found.add(path)
+            waiting += _imports(path)
+    return sorted(found)
+
+
+@cache
+def _imports(path: Path) -> list[Path]:
+    named = []
+    for module, names in _OWN_IMPORT.findall(path.read_text(encoding="utf-8")):
+        base = Path(__file__).parent.joinpath(*module.split("."))
+        named += (
+            [base / f"{name}.py" for name in re.findall(r"\w+", names)] if base.is_dir() else [base.with_suffix(".py")]
+        )
+    return [each for each in named if each.exists()]

@@ -4,13 +4,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from localevents.columns import Strings, hash_strings, mix, strings
 from localevents.compiled import helper, kernel
 from localevents.detect import window as w
+from localevents.detect.authors import Authors, flags
 from localevents.detect.clock import SECOND
 from localevents.detect.scales import PERIOD_S, SCALES, WINDOW_S, finest_scale
-from localevents.detect.window import Window, post_at, term_at
+from localevents.detect.tallies import tally
+from localevents.detect.window import LONGEST_STORED, Window, post_at, term_at
 from localevents.geo.distance import to_space
 from localevents.geo.geotagger import Positions
 from localevents.records import ORIGINS
@@ -21,7 +24,8 @@ from localevents.text.words import AFTER_AT, CHARACTER_PAIR, EMOJI, HASHTAG, LIN
 
 COMMON_RARITY = 3.1  # words more common than this tell nothing
 WORDS_A_POST = 12.0
-LONGEST_STORED = 8000  # bytes of an id, a url or a text
+LN_10 = 2.302585
+MOST_AN_HOUR = 240  # posts of one author; more would only push other people's out of the window
 FIRST_GUESSED_ORIGIN = ORIGINS.index("text")
 FIRST_GATHERING = TABLE_CATEGORIES.index("protest")
 
@@ -37,43 +41,64 @@ class Arrivals(NamedTuple):
     time: np.ndarray
     clock: np.ndarray
     author: np.ndarray
-    ids: Strings
-    urls: Strings
-    reply_to: Strings
-    repost_of: Strings
+    source: np.ndarray
+    flags: np.ndarray  # those that the words have no say in
+    muted: np.ndarray
+    stored: tuple[Strings, ...]  # in the order of STORED
 
 
-def arrivals(posts: pa.Table, clock: np.ndarray) -> Arrivals:
+def arrivals(posts: pa.Table, authors: Authors, clock: np.ndarray) -> Arrivals:
+    marks = {
+        w.NO_AUTHOR: authors.keys == 0,
+        w.TRUSTED: authors.trusted,
+        w.SENSITIVE: flags(posts["sensitive"]),
+        w.BOT: flags(posts["bot"]),
+        w.REPLY: flags(posts["reply_to"].is_valid()),
+        w.REPOST: flags(posts["repost_of"].is_valid()),
+        w.HAS_LINK: flags(posts["link"].is_valid()),
+    }
+    shown = {"author": pc.coalesce(posts["author_name"], posts["author"])}
     return Arrivals(
-        np.array(posts["seq"].to_numpy()),
-        posts["time"].to_numpy().astype(np.int64),
-        clock,
-        hash_strings(posts["author"]),
-        *(strings(posts[name]) for name in ("id", "url", "reply_to", "repost_of")),
+        seq=np.array(posts["seq"].to_numpy()),
+        time=posts["time"].to_numpy().astype(np.int64),
+        clock=clock,
+        author=authors.keys,
+        source=hash_strings(posts["source"]),
+        flags=np.sum([flag * marked for flag, marked in marks.items()], axis=0),
+        muted=authors.muted,
+        stored=tuple(strings(shown.get(name, posts[name])) for name in w.STORED),
     )
 
 
 @kernel
-def admit(window: Window, batch: Arrivals, reading: Reading, positions: Positions, row: int) -> int:
+def admit(window: Window, batch: Arrivals, reading: Reading, positions: Positions, rates: np.ndarray, row: int) -> int:
     """Admits up to a chunk of posts, starting at `row`, and returns the row to go on from."""
     ends = window.ends[0]
     last_post, last_byte = ends["posts"] + w.CHUNK_POSTS, ends["text"] + w.CHUNK_BYTES
     while row < len(batch.seq) and ends["posts"] < last_post and ends["text"] < last_byte:
         ends["ordinal"] += 1
-        placed = positions.origin[row] >= 0 and not positions.elsewhere[row]
-        if placed and finest_scale(positions.precision_m[row]) < SCALES:
+        placed = positions.origin[row] >= 0 and not positions.elsewhere[row] and not batch.muted[row]
+        if placed and finest_scale(positions.precision_m[row]) < SCALES and not _is_over_quota(rates, batch, row):
             post = post_at(window.posts, ends["posts"])
             _place_and_time(post, ends, batch, positions, row)
             _content(post, batch, reading, row)
             _terms(post, ends, window.terms, reading, positions.in_place_name, row)
             post["text_at"] = ends["text"]
-            post["text_sizes"][0] = _store(window.text, ends, batch.ids, row)
-            post["text_sizes"][1] = _store(window.text, ends, batch.urls, row)
-            post["text_sizes"][2] = _store(window.text, ends, reading.words.text, row)
+            for field in range(len(w.STORED)):
+                post["text_sizes"][field] = _store(window.text, ends, batch.stored[field], row)
             post["floor"] = _raise_floor(window.posts, ends, post["clock"])
             ends["posts"] += 1
         row += 1
     return row
+
+
+@helper
+def _is_over_quota(rates: np.ndarray, batch: Arrivals, row: int) -> bool:
+    if batch.flags[row] & (w.NO_AUTHOR | w.TRUSTED):
+        return False
+    posted = tally(rates, batch.author[row], batch.time[row] // (3600 * SECOND))
+    posted["current"] += 1
+    return posted["current"] > MOST_AN_HOUR
 
 
 @helper
@@ -106,12 +131,8 @@ def _content(post: Any, batch: Arrivals, reading: Reading, row: int) -> None:
         post["categories"][index] = reading.categories[row, index]
         if reading.categories[row, index] > reading.categories[row, post["category"]]:
             post["category"] = index
-    if not batch.author[row]:
-        post["flags"] |= w.NO_AUTHOR
-    if reading.repost[row] or batch.repost_of.offsets[row + 1] > batch.repost_of.offsets[row]:
-        post["flags"] |= w.REPOST
-    if batch.reply_to.offsets[row + 1] > batch.reply_to.offsets[row]:
-        post["flags"] |= w.REPLY
+    post["source"] = np.uint32(batch.source[row])
+    post["flags"] |= batch.flags[row] | w.REPOST * reading.repost[row]
 
 
 @helper
@@ -141,7 +162,7 @@ def _terms(post: Any, ends: Any, terms: np.ndarray, reading: Reading, in_place_n
                 if flags & CHARACTER_PAIR
                 else w.WORD
             )
-            rate = WORDS_A_POST * np.exp(-2.302585 * reading.rarity[index])
+            rate = WORDS_A_POST * np.exp(-LN_10 * reading.rarity[index])
             _add_term(post, ends, terms, words.hashes[index], kind, rate, start, size)
     ends["terms"] = post["end_term"]
 

@@ -12,7 +12,7 @@ from localevents.compiled import helper, kernel
 from localevents.detect.admission import ANYTHING
 from localevents.detect.dbscan import LEAST_NEIGHBOURS, cluster_around_first
 from localevents.detect.neighbours import CELL_HEADS, POOL, chain_to_cells, gather_near, gather_sharing, keep_within
-from localevents.detect.scales import CITY, CORNER, DISTRICT, PROVINCE, SCALES, STREETS, radius_m
+from localevents.detect.scales import CITY, CORNER, DISTRICT, PROVINCE, SCALES, STREETS, WINDOW_S, radius_m
 from localevents.detect.signals.rhythm import surprise
 from localevents.detect.signals.words import rate_of
 from localevents.detect.window import CHUNK_POSTS, CONCEPT, FRESH, HAS_HASHTAG, TAG, Window, post_at, term_at
@@ -27,6 +27,8 @@ CELL_TRIP, MOOD_TRIP = 5.0, 4.0
 COST_OF_A_SCALE = 0.5  # of two equally surprising circles, the smaller is the better account
 WIDE_HAPPENING = 0.28  # beyond a few streets, only posts that sound like a happening start a cluster
 OVERDISPERSION = 1.3  # real counts vary more than Poisson ones
+SLACK_S = 60.0  # so that posts of one instant still have a span
+CHAIN_REACH = 1.25  # a cluster may chain a little further back than the span that tripped
 LEAST_VOICES = 1.15  # by weight, among at least three people
 
 # A surge of posts would otherwise be clustered once for each.
@@ -168,6 +170,8 @@ def _best_span(window: Window, search: Search, size: int, scale: int, term: int)
         other = post_at(window.posts, search.pool[index])
         if other["scale"] > scale or squared_gap(post, other) > radius_m(scale) ** 2:
             continue
+        if abs(post["time"] - other["time"]) > WINDOW_S:  # a backlog lies in the window beside today's posts
+            continue
         if _is_among(other["voice"], search.voices, people, voice_bits):
             continue
         search.voices[people], voice_bits = other["voice"], voice_bits | _bit(other["voice"])
@@ -214,11 +218,11 @@ def _cluster(window: Window, search: Search, candidate: Any) -> bool:
     candidate["near_voices"], candidate["near_expected"], candidate["near_span_s"] = voices, expected, span_s
     if candidate["by"] != BY_PLACE:
         size = gather_sharing(posts, window.terms, candidate["term"], 2 * radius_m(scale), pool)
-    seconds = candidate["span_s"] + 60.0
+    seconds = candidate["span_s"] + SLACK_S
     kept = 0
     for index in range(size):
         other = post_at(posts, pool[index])
-        if other["scale"] <= scale and abs(post["time"] - other["time"]) <= 1.25 * seconds:
+        if other["scale"] <= scale and abs(post["time"] - other["time"]) <= min(CHAIN_REACH * seconds, WINDOW_S):
             pool[kept] = pool[index]
             kept += 1
     cluster = cluster_around_first(posts, pool, kept, radius_m(scale), seconds)

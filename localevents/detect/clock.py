@@ -6,9 +6,15 @@ from localevents.compiled import kernel
 from localevents.detect.scales import WINDOW_S
 
 SECOND = 1_000_000
+FURTHEST = 48 * 3600 * SECOND  # a source may lag the others by a day, and a backlog be a day long
 LEAST_JUMP = 1800 * SECOND
 GAPS_IN_A_JUMP = 100  # in a thin stream, long silences are normal
 POSTS_TO_CONFIRM = 3
+GAPS_AVERAGED, JUMPS_AVERAGED = 50, 200
+
+# Why a post is stored but not detected on.
+SKIPPED = (None, "late", "ahead", "muted")
+COUNTED, LATE, AHEAD, MUTED = range(len(SKIPPED))
 
 CLOCK = np.dtype([("now", "i8"), ("usual_gap", "f8"), ("jumping", "i8"), ("jump_to", "i8"), ("history", "i8")])
 
@@ -20,29 +26,30 @@ def new_clock() -> np.ndarray:
 
 
 @kernel
-def advance(state: np.ndarray, times: np.ndarray, counts: np.ndarray, clock_at: np.ndarray) -> None:
-    """Fills in the clock at each post, and clears `counts` for posts too late or too far ahead to detect on."""
+def advance(state: np.ndarray, times: np.ndarray, skipped: np.ndarray, clock_at: np.ndarray) -> None:
+    """Fills in the clock at each post, and marks in `skipped` the posts that are too far from it to detect on."""
     clock = state[0]
     for row in range(len(times)):
         time = times[row]
-        if counts[row] and clock["now"] == 0:
+        if not skipped[row] and clock["now"] == 0:
             clock["now"] = max(time, 0)
         gap = time - clock["now"]
-        if gap < -WINDOW_S * SECOND or time <= 0:
-            counts[row] = False
-        if counts[row] and gap > max(LEAST_JUMP, GAPS_IN_A_JUMP * clock["usual_gap"]):
+        if not skipped[row] and (gap < -FURTHEST or time <= 0):
+            skipped[row] = LATE
+        if not skipped[row] and gap > max(LEAST_JUMP, GAPS_IN_A_JUMP * clock["usual_gap"]):
             clock["jump_to"] = min(clock["jump_to"], time) if clock["jumping"] else time
             clock["jumping"] += 1
-            counts[row] = False
             if clock["jumping"] >= POSTS_TO_CONFIRM:
                 # The post that confirms a jump may be a stray itself, far beyond the others.
-                counts[row] = time - clock["jump_to"] <= WINDOW_S * SECOND
-                clock["now"], clock["jumping"] = time if counts[row] else clock["jump_to"], 0
-                clock["usual_gap"] += (WINDOW_S * SECOND - clock["usual_gap"]) / 200
-        elif counts[row]:
+                clock["now"] = time if time - clock["jump_to"] <= WINDOW_S * SECOND else clock["jump_to"]
+                clock["jumping"] = 0
+                clock["usual_gap"] += (WINDOW_S * SECOND - clock["usual_gap"]) / JUMPS_AVERAGED
+            if time - clock["now"] > FURTHEST:
+                skipped[row] = AHEAD
+        elif not skipped[row]:
             clock["jumping"] = 0
             if gap > 0:
                 clock["now"] = time
                 clock["history"] += gap
-            clock["usual_gap"] += (max(gap, 0) - clock["usual_gap"]) / 50
+            clock["usual_gap"] += (max(gap, 0) - clock["usual_gap"]) / GAPS_AVERAGED
         clock_at[row] = clock["now"]

@@ -9,17 +9,21 @@ import numpy as np
 import pyarrow as pa
 
 from localevents.columns import ANNOTATION_SCHEMA
+from localevents.detect import window
 from localevents.detect.annotation import Annotator
+from localevents.detect.authors import Lists
 from localevents.detect.classifier import load_classifier, threshold
 from localevents.detect.clock import SECOND
+from localevents.detect.describing.description import Describer
 from localevents.detect.funnel import Funnel
+from localevents.detect.tracking.life import LONGEST_REMEMBERED_S
+from localevents.detect.tracking.register import Register
 from localevents.detect.tracking.tracker import Tracker
-from localevents.detect.window import erase
-from localevents.geo.distance import from_space, metres
+from localevents.geo.distance import from_space
 from localevents.geo.gazetteer import Gazetteer
 from localevents.records import Event, Revision
 from localevents.settings import DetectionSettings
-from localevents.shipped import code_digest
+from localevents.shipped import engine_digest
 
 
 class Step(NamedTuple):
@@ -28,12 +32,16 @@ class Step(NamedTuple):
 
 
 class Engine:
+    remembered_s = LONGEST_REMEMBERED_S  # the longest that an event can reopen after its last post
+
     def __init__(self, settings: DetectionSettings, gazetteer: Gazetteer) -> None:
         self._settings, self._gazetteer = settings, gazetteer
-        self._annotator = Annotator(gazetteer, settings.area)
+        self._annotator = Annotator(gazetteer, settings)
         self._funnel = Funnel()
         self._classifier = load_classifier(settings.classifier)
-        self._tracker = Tracker(self._funnel.window, gazetteer, threshold(settings.sensitivity))
+        town = self._annotator.town
+        self._register = Register(self._funnel.window, Describer(gazetteer, town.map if town else None))
+        self._tracker = Tracker(self._register, threshold(settings.sensitivity))
 
     def feed(self, posts: pa.Table) -> Step:
         """Takes posts with a rising `seq` column. Where a `detect` column is false, they are only annotated."""
@@ -41,40 +49,58 @@ class Engine:
         for annotated in self._annotator.run(posts):
             tables.append(annotated.table())
             for chunk in self._funnel.run(annotated):
-                self._tracker.track(chunk, self._classifier.log_odds(chunk.features))
+                self._tracker.track(annotated, chunk, self._classifier.log_odds(chunk.features))
         return Step(pa.concat_tables(tables) if tables else ANNOTATION_SCHEMA.empty_table(), self.tick(self.clock))
 
     def tick(self, micros: int) -> list[Revision]:
         """Lets time pass with no posts."""
         self._annotator.clock["now"] = max(self.clock, micros)
-        self._tracker.pass_time(self.clock / SECOND)
-        return self._tracker.collect()
+        self._register.pass_time(self._now)
+        return self._register.collect()
 
     def place(self, posts: pa.Table) -> pa.Table:
         """The annotations that the posts would get now. Nothing is learned."""
         return self._annotator.preview(posts).table()
 
     def sift(self, posts: pa.Table) -> pa.Table:
-        """The posts that could matter to the user's area. Nothing is learned."""
-        if not (area := self._settings.area) or not len(posts):
+        """The posts that could change an event in the user's area. Nothing is learned."""
+        if not self._settings.area or not len(posts):
             return posts
-        placed = self.place(posts)
-        inside = [
-            latitude is not None and metres(latitude, longitude, area.latitude, area.longitude) <= area.radius_m
-            for latitude, longitude in zip(placed["latitude"].to_pylist(), placed["longitude"].to_pylist(), strict=True)
-        ]
-        return posts.filter(np.array(inside))
+        return posts.take(np.array(self._annotator.kept(posts), np.int64))
 
     def forget(self, seqs: Iterable[int]) -> list[Revision]:
-        """Takes erased posts out of the window and out of open events."""
+        """Takes erased posts, and what was learned of their authors, out of memory and out of open events."""
         erased = set(seqs)
-        erase(self._funnel.window, erased)
-        self._tracker.forget(erased, self.clock / SECOND)
-        return self._tracker.collect()
+        window.erase(self._funnel.window, erased)
+        self._annotator.forget(erased)
+        self._tracker.reports.forget(erased)
+        self._register.forget(erased, self._now)
+        return self._register.collect()
+
+    def edit(self, posts: pa.Table) -> list[Revision]:
+        """Gives posts, by their `seq`, a new `text`. Nothing of the old one is kept."""
+        new = zip(posts["seq"].to_pylist(), posts["text"].to_pylist(), strict=True)
+        texts = {seq: text.encode()[: window.LONGEST_STORED] for seq, text in new}
+        for seq, text in texts.items():
+            window.rewrite(self._funnel.window, seq, text)
+        self._tracker.reports.edit(texts)
+        self._register.edit(texts, self._now)
+        return self._register.collect()
+
+    def merge(self, event_id: str, into: str) -> list[Revision]:
+        """Makes one event of two. Returns nothing unless it holds both."""
+        slots = {tracked.id: slot for slot, tracked in self._register if tracked.is_alerted and not tracked.feeds}
+        if event_id != into and event_id in slots and into in slots:
+            self._register.merge_by_hand(slots[event_id], slots[into], self._now)
+        return self._register.collect()
+
+    def retune(self, settings: DetectionSettings) -> None:
+        """Takes new lists of trusted and muted authors and words, for the posts to come."""
+        self._annotator.lists = Lists(settings)
 
     def adopt(self, events: list[tuple[Event, list[int]]]) -> None:
         """Replaces the open events by stored ones, each with its members' seqs."""
-        self._tracker.adopt(events, self.clock / SECOND)
+        self._register.adopt(events, self._now)
 
     @property
     def clock(self) -> int:
@@ -86,24 +112,35 @@ class Engine:
         """How much of the stream it has seen, gaps left out."""
         return int(self._annotator.clock["history"][0]) / SECOND
 
+    def unplaced_names(self) -> list[tuple[str, int]]:
+        """The commonest names of places that local people use and the map lacks, each with how many use it."""
+        return self._annotator.town.unplaced.commonest() if self._annotator.town else []
+
     def voronoi_seeds(self) -> tuple[list[float], list[float]]:
-        positions = [from_space(*seed) for seed in self._funnel.cells.seeds[["x", "y", "z"]].tolist()]
+        positions = [from_space(*seed) for seed in self._funnel.voronoi.seeds[["x", "y", "z"]].tolist()]
         return [lat for lat, _ in positions], [lon for _, lon in positions]
 
     @cached_property
     def digest(self) -> str:
-        """Equal for two engines that turn the same posts into the same events."""
-        made_of = repr((code_digest(), self._gazetteer.digest, self._settings.sensitivity, self._settings.area))
+        """Equal for two engines that, given the same lists, turn the same posts into the same events."""
+        made_of = repr((engine_digest(), self._gazetteer.digest, self._settings.sensitivity, self._settings.area))
         return sha256(made_of.encode() + b"".join(array.tobytes() for array in self._classifier)).hexdigest()
 
     def snapshot(self) -> dict[str, np.ndarray]:
         """Views of the live state: write them out or copy them before the engine is used again."""
-        return self._learned() | self._tracker.snapshot()
+        return (
+            self._learned() | self._annotator.snapshot() | self._tracker.reports.snapshot() | self._register.snapshot()
+        )
 
     def restore(self, arrays: dict[str, np.ndarray]) -> None:
         for name, array in self._learned().items():
             array[...] = arrays[name]
-        self._tracker.restore(arrays)
+        for part in (self._annotator, self._tracker.reports, self._register):
+            part.restore(arrays)
+
+    @property
+    def _now(self) -> float:
+        return self.clock / SECOND
 
     def _learned(self) -> dict[str, np.ndarray]:
         return self._annotator.state | self._funnel.state

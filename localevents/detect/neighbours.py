@@ -14,7 +14,7 @@ from localevents.detect.window import ERASED, POSTS, post_at, term_at
 from localevents.geo.distance import METRES_PER_DEGREE, squared_gap
 from localevents.geo.geohash import cell_at, column_of, row_of
 
-POOL = 48
+POOL = 48  # under 64, since DBSCAN and the features keep a pool's members as the bits of one integer
 STEPS_A_CELL, STEPS_A_TERM = 32, 40
 MOST_COLUMNS = 8  # cells narrow to nothing at the poles
 CELL_HEADS = 1 << 18

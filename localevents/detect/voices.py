@@ -14,6 +14,11 @@ from localevents.geo.geohash import cell_of
 COPY_WEIGHT = 0.4
 NAMED_PLACE_COPY_WEIGHT = 0.7  # on untagged feeds, reposts are most of the evidence
 LEAST_WEIGHT = 0.05
+TERMS_BY_CHANCE = 4  # two people can both write "earthquake!", but not the same sentence
+POSTS_TO_JUDGE = 12.0  # an account with fewer may repeat itself because one thing is happening to it
+SAMENESS_OF_A_BOT = (0.15, 0.4)  # the share of its terms that a post repeats: what people do, and what templates do
+SAMENESS_OF_A_SPOT = (0.15, 0.55)  # the same without authors, where neighbours do share some words
+SAME_HAND = 0.8  # how sure it can be that posts without authors are by one
 SPOT_BITS = 23  # geohash cells of a few metres
 
 # A coordinate that this share of the feed's voices use, for ordinary talk, is a town's stand-in and not a spot in it.
@@ -33,10 +38,11 @@ AUTHOR = np.dtype(
 class Voices(NamedTuple):
     authors: np.ndarray
     tallies: np.ndarray
+    rates: np.ndarray  # each author's posts this hour
 
 
 def new_voices() -> Voices:
-    return Voices(new_table(1 << 17, AUTHOR), new_table(1 << 19))
+    return Voices(new_table(1 << 17, AUTHOR), new_table(1 << 19), new_table(1 << 15))
 
 
 @kernel
@@ -61,8 +67,7 @@ def weigh(posts: np.ndarray, terms: np.ndarray, start: int, end: int, voices: Vo
 @helper
 def _originality(post: Any, tallies: np.ndarray) -> float:
     uses = tally(tallies, mix(post["fingerprint"], 2), post["period"])
-    # Two people can both write "earthquake!", but not the same sentence.
-    copied = uses["past"] + recent(uses) > 0.5 and post["end_term"] - post["first_term"] > 4
+    copied = uses["past"] + recent(uses) > 0.5 and post["end_term"] - post["first_term"] > TERMS_BY_CHANCE
     uses["current"] += 1
     if copied:
         post["flags"] |= COPY
@@ -104,10 +109,12 @@ def _humanity(post: Any, terms: np.ndarray, authors: np.ndarray) -> float:
     sameness = repeated / (post["end_term"] - post["first_term"] + 1)
     author["sameness"] += (sameness - author["sameness"]) / 8
     if anonymous:
-        return 1 - 0.8 * _ramp(sameness, 0.15, 0.55)
+        return 1 - SAME_HAND * _ramp(sameness, *SAMENESS_OF_A_SPOT)
     if author["past"]:
         post["flags"] |= KNOWN_AUTHOR
-    return 1 - _ramp(author["past"] + author["current"] / 4, 0.0, 12.0) * _ramp(author["sameness"], 0.15, 0.4)
+    return 1 - _ramp(author["past"] + author["current"] / 4, 0.0, POSTS_TO_JUDGE) * _ramp(
+        author["sameness"], *SAMENESS_OF_A_BOT
+    )
 
 
 @helper

@@ -5,7 +5,8 @@ that it may look back to (`floor`). The rings are longer than that by a whole ch
 """
 
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,44 +21,37 @@ POSTS, TERMS, TEXT_BYTES = 1 << 17, 1 << 20, 1 << 25
 CHUNK_POSTS = 1 << 13  # the most that is admitted before the tracker catches up
 TERMS_A_POST = 32
 CHUNK_BYTES = 1 << 22
+STORED = ("id", "url", "author", "link", "picture", "text")
+LONGEST_STORED = 2000  # bytes of each
 
-POST = np.dtype(
-    [
-        # Where, when and who: all that a search for neighbours reads.
-        ("x", "f4"), ("y", "f4"), ("z", "f4"),
-        ("voice", "u4"),
-        ("flags", "u4"),
-        ("scale", "i4"),  # the finest at which its position counts
-        ("earlier_voice", "i4", SCALES),  # how far back the last post by someone else in the same cell is, by scale
-        ("weight", "f4"),  # how much of an independent voice it is
-        ("time", "f8"),  # seconds
-        ("ordinal", "i8"),  # how many posts the whole feed had brought, located or not
-        ("cell", "u4", SCALES), ("usual_share", "f4", SCALES), ("present_share", "f4", SCALES),  # of the whole feed
-        ("earlier", "i4", SCALES),  # as `earlier_voice`, but by anyone
-        ("seq", "i8"),
-        ("clock", "f8"),
-        ("floor", "i8"),
-        ("period", "i4"),
-        ("lat", "f8"), ("lon", "f8"),
-        ("precision_m", "f4"),
-        ("category", "i4"),
-        ("first_term", "i8"), ("end_term", "i8"),
-        ("text_at", "i8"), ("text_sizes", "i4", 3),  # id, url and text, one after the other
-        # What it says.
-        ("fingerprint", "u4"),
-        ("happening", "f4"), ("sentiment", "f4"), ("emotion", "i4"),
-        ("kinds", "f4", len(KINDS)), ("categories", "f4", len(TABLE_CATEGORIES)), ("meaning", "f4", MEANING_SIZE),
-        # What the signals made of it.
-        ("habit", "f4"),  # how often its author has posted from this corner before
-        ("lately", "f4"),  # located posts of the feed, over the same time as a term's `lately`
-        ("activity", "f4", SCALES), ("mood", "f4", SCALES),  # surprise in its geohash cells
-        ("voronoi_voices", "f4"), ("voronoi_usual", "f4"), ("voronoi_mood", "f4"),
-        ("usual_mood", "f4"),
-        ("backdrop", "f4"),  # how much the latest posts of the whole feed sound like happenings
-        ("history", "f4"),  # posts of the feed that the baselines rest on
-    ],
-    align=True,
-)  # fmt: skip
+POST_FIELDS = [
+    # Where, when and who: all that a search for neighbours reads.
+    ("x", "f4"), ("y", "f4"), ("z", "f4"),
+    ("voice", "u4"),
+    ("flags", "u4"),
+    ("scale", "i4"),  # the finest at which its position counts
+    ("earlier_voice", "i4", SCALES),  # how far back the last post by someone else in the same cell is, by scale
+    ("weight", "f4"),  # how much of an independent voice it is
+    ("time", "f8"),  # seconds
+    ("ordinal", "i8"),  # how many posts the whole feed had brought, located or not
+    ("cell", "u4", SCALES), ("usual_share", "f4", SCALES), ("present_share", "f4", SCALES),  # of the whole feed
+    ("earlier", "i4", SCALES),  # as `earlier_voice`, but by anyone
+    ("seq", "i8"),
+    ("clock", "f8"),
+    ("floor", "i8"),
+    ("period", "i4"),
+    ("lat", "f8"), ("lon", "f8"),
+    ("precision_m", "f4"),
+    ("category", "i4"),
+    ("first_term", "i8"), ("end_term", "i8"),
+    ("text_at", "i8"), ("text_sizes", "i4", len(STORED)),  # one after the other
+    # What it says.
+    ("fingerprint", "u4"),
+    ("happening", "f4"), ("sentiment", "f4"), ("emotion", "i4"),
+    ("kinds", "f4", len(KINDS)), ("categories", "f4", len(TABLE_CATEGORIES)), ("meaning", "f4", MEANING_SIZE),
+    ("source", "u4"),
+    ("habit", "f4"),  # how often its author has posted from this corner before
+]  # fmt: skip
 
 # A post's flags.
 FRESH = 1  # its voice had not posted from this corner in this hour
@@ -71,6 +65,10 @@ NO_AUTHOR = 128
 KNOWN_AUTHOR = 256
 FROM_TEXT = 512  # placed by what it says
 ERASED = 1024
+TRUSTED = 2048
+SENSITIVE = 4096  # behind a content warning
+BOT = 8192
+TOLD = 16384  # it was of an event that is over and forgotten
 
 TERM = np.dtype(
     [
@@ -110,10 +108,16 @@ class Window(NamedTuple):
     ends: np.ndarray
 
 
-def new_window() -> Window:
+def new_window(signal_fields: Sequence[tuple] = ()) -> Window:
+    """Each post has room for what the signals make of it."""
     ends = np.zeros(1, ENDS)
     ends["posts"] = ends["terms"] = ends["floor"] = 1
-    return Window(new_table(POSTS, POST), new_table(TERMS, TERM), np.zeros(TEXT_BYTES, np.uint8), ends)
+    return Window(
+        new_table(POSTS, np.dtype([*POST_FIELDS, *signal_fields], align=True)),
+        new_table(TERMS, TERM),
+        np.zeros(TEXT_BYTES, np.uint8),
+        ends,
+    )
 
 
 @helper
@@ -126,14 +130,12 @@ def term_at(terms: np.ndarray, number: int) -> Any:
     return terms[number & (TERMS - 1)]
 
 
-def stored_bytes(window: Window, at: int, sizes: list[int]) -> tuple[bytes, bytes, bytes]:
-    """A post's id, url and text."""
-    id_size, url_size, text_size = sizes
-    start = at % TEXT_BYTES
-    size = id_size + url_size + text_size
+def stored_bytes(window: Window, at: int, sizes: list[int]) -> list[bytes]:
+    """What is STORED of a post."""
+    start, size = at % TEXT_BYTES, sum(sizes) if at >= window.ends["text"][0] - TEXT_BYTES else 0
     stored = window.text[start : start + size].tobytes()
     stored += window.text[: size - len(stored)].tobytes()
-    return stored[:id_size], stored[id_size : id_size + url_size], stored[id_size + url_size :]
+    return [stored[begin:end] for begin, end in pairwise(accumulate(sizes, initial=0))]
 
 
 def find_seqs(window: Window, seqs: Iterable[int]) -> np.ndarray:
@@ -150,9 +152,29 @@ def find_seqs(window: Window, seqs: Iterable[int]) -> np.ndarray:
 
 def erase(window: Window, seqs: Iterable[int]) -> None:
     """Wipes posts' text, and keeps them out of any later cluster."""
-    end = int(window.ends["text"][0])
     for row in find_seqs(window, seqs):
+        window.posts[row]["flags"] |= ERASED
+        _wipe(window, window.posts[row])
+
+
+def rewrite(window: Window, seq: int, text: bytes) -> None:
+    """Gives a post the text that its author changed it to. A term that is no longer in it loses its spelling."""
+    for row in find_seqs(window, [seq]):
         post = window.posts[row]
-        post["flags"] |= ERASED
-        start = int(post["text_at"])
-        window.text[np.arange(max(start, end - TEXT_BYTES), start + post["text_sizes"].sum()) % TEXT_BYTES] = 0
+        *names, old = stored_bytes(window, int(post["text_at"]), post["text_sizes"].tolist())
+        for number in range(post["first_term"], post["end_term"]):
+            term = term_at(window.terms, number)
+            if (start := text.find(old[term["start"] : term["start"] + term["size"]])) < 0:
+                term["kind"], term["key"] = CONCEPT, number
+            else:
+                term["start"] = start
+        _wipe(window, post)
+        stored = np.frombuffer(b"".join([*names, text]), np.uint8)
+        post["text_at"], post["text_sizes"] = window.ends["text"][0], [*map(len, names), len(text)]
+        window.text[(post["text_at"] + np.arange(len(stored))) % TEXT_BYTES] = stored
+        window.ends["text"] += len(stored)
+
+
+def _wipe(window: Window, post: np.void) -> None:
+    start, oldest = int(post["text_at"]), int(window.ends["text"][0]) - TEXT_BYTES
+    window.text[np.arange(max(start, oldest), start + post["text_sizes"].sum()) % TEXT_BYTES] = 0

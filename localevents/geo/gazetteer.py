@@ -119,6 +119,11 @@ class Gazetteer:
         rows = rows[((kind == TOWN) | (kind == DISTRICT)) & ((places["longitude"][rows] - west) % 360 <= width)]
         return [self.place(row) for row in rows[np.argsort(-places["population"][rows], kind="stable")[:limit]]]
 
+    def town_at(self, latitude: float, longitude: float) -> str:
+        """The name of the town that a point is in or nearest to, or nothing."""
+        town = surroundings(self.places, self._grid, float(latitude), float(longitude))[0]
+        return "" if town == NOWHERE else self.label(town)
+
     def describe(self, latitude: float, longitude: float, radius_m: float) -> str:
         """Names a circle as a person would: by its landmark, district, town or region, as fits its size."""
         town, district, landmark = surroundings(self.places, self._grid, float(latitude), float(longitude))

@@ -16,7 +16,6 @@ import pyarrow as pa
 
 from localevents.columns import POST_SCHEMA
 from localevents.detect.engine import Engine
-from localevents.detect.tracking.tracker import LONGEST_REMEMBERED_S
 from localevents.records import Event
 from localevents.store.database import Connection, transaction
 from localevents.store.schema import break_lineage, read_meta
@@ -130,6 +129,6 @@ def adopt_events(connection: Connection, engine: Engine) -> None:
         FROM candidates LEFT JOIN event_posts ON id = event_id
         WHERE ended_at IS NULL OR (status = 'ended' AND detected_at IS NOT NULL AND epoch(ended_at) > ?)
         GROUP BY id, started_at ORDER BY started_at, id""",
-        [engine.clock / 1e6 - LONGEST_REMEMBERED_S],
+        [engine.clock / 1e6 - engine.remembered_s],
     ).fetchall()
     engine.adopt([(msgspec.json.decode(event, type=Event), seqs) for event, seqs in rows])

@@ -1,14 +1,14 @@
-"""The reader: a small fine-tuned encoder that tells what a post claims. It is kept for posts that could decide an alert."""
+"""The reader: a small fine-tuned encoder that tells what a post claims, kept for posts that could decide an alert."""
 
 import re
 from functools import cache
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 from msgspec import Struct
 
 from localevents.records import CATEGORIES, INCIDENTS, Category
-from localevents.shipped import load_text, resource_path
+from localevents.shipped import resource_path
 
 # scripts/reader/LABELS.md defines each.
 Stance = Literal["witness", "report", "help", "sign", "denial", "past", "future", "unreal", "comment", "nothing"]
@@ -16,6 +16,7 @@ STANCES: tuple[Stance, ...] = get_args(Stance)
 HARMS = ("none", "hurt", "grave")
 HEAD_SIZES = (len(STANCES), len(CATEGORIES), len(HARMS))
 
+BARE_SIGN, PLAIN_SIGN = 0.45, 0.85  # sirens, and "is anyone else's power out?", against a post that says what it is
 MOST_TOKENS = 64  # the news is in a post's first sentences
 _MOST_CHARACTERS = 600
 _REMEMBERED = 1 << 15  # claims, so that copies, and posts that the area filter has read, are read once
@@ -39,6 +40,12 @@ class Claim(Struct, frozen=True, array_like=True, gc=False):
     def live(self) -> float:
         """That it tells of something real that is happening now."""
         return self.chance("witness", "report", "help")
+
+    @property
+    def telling(self) -> float:
+        """As `live`, but a sign of something counts too, the more so if it points to a category."""
+        sign = PLAIN_SIGN + (BARE_SIGN - PLAIN_SIGN) * self.categories[CATEGORIES.index("other")]
+        return self.live + sign * self.chance("sign")
 
     @property
     def category(self) -> Category:
@@ -75,20 +82,26 @@ def plain(text: str) -> str:
     return " ".join(_MARKUP.sub(" ", text[:_MOST_CHARACTERS]).split())
 
 
+def tokens_of(text: str, tokenizer: Any) -> list[int]:
+    return [tokenizer.bos_id(), *tokenizer.encode(text)[: MOST_TOKENS - 2], tokenizer.eos_id()]
+
+
 class _Encoder:
     def __init__(self) -> None:
         import onnxruntime
-        from tokenizers import Tokenizer
+        from sentencepiece import SentencePieceProcessor
 
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
-        self._session = onnxruntime.InferenceSession(resource_path("reader.onnx"), options, ["CPUExecutionProvider"])
-        self._tokenizer = Tokenizer.from_str(load_text("reader-tokens.json"))
-        self._tokenizer.enable_truncation(MOST_TOKENS)
+        # The fused layer norm takes longer than its parts.
+        self._session = onnxruntime.InferenceSession(
+            resource_path("reader.onnx"), options, ["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]
+        )
+        self._tokenizer = SentencePieceProcessor(resource_path("reader-tokens.model"))
 
     def read(self, text: str) -> Claim:
-        heads = self._session.run(None, {"tokens": np.array([self._tokenizer.encode(text).ids])})
+        heads = self._session.run(None, {"tokens": np.array([tokens_of(text, self._tokenizer)])})
         return Claim(*(tuple(head[0].tolist()) for head in heads))
 
 

@@ -1,7 +1,7 @@
 """Measures alerts against a list of known events.
 
-An alert is judged as it was first sent. It matches a known event if two or more of its posts, and at least 30% of them,
-are the event's, and its centre is within the event's radius and a kilometre.
+An alert is judged as it was first sent. It matches a known event if two or more of its posts (or its only one),
+and at least 30% of them, are the event's, and its centre is within the event's radius and a kilometre.
 """
 
 from collections import Counter
@@ -13,7 +13,7 @@ import pyarrow as pa
 from msgspec import Struct
 
 from localevents.geo.distance import metres
-from localevents.records import Event, Revision
+from localevents.records import INCIDENTS, Event, Revision
 
 SLACK_M, LEAST_SHARE = 1000.0, 0.3
 
@@ -32,6 +32,7 @@ class Known(Struct, eq=False):
     third_author_at: datetime | None = None
     decoy: bool = False
     unclear: bool = False
+    grave: bool = False
 
 
 class Alert(Struct):
@@ -73,7 +74,7 @@ def match(post_ids: set[str], latitude: float, longitude: float, truth: list[Kno
             return True
         return metres(latitude, longitude, known.latitude, known.longitude) <= known.radius_m + SLACK_M
 
-    least = max(2, LEAST_SHARE * len(post_ids))
+    least = max(min(2, len(post_ids)), LEAST_SHARE * len(post_ids))
     matches = (known for known in truth if len(post_ids & known.post_ids) >= least and close(known))
     return min(matches, key=lambda known: (known.radius_m is None, len(known.post_ids)), default=None)
 
@@ -106,6 +107,14 @@ def measures(outcomes: list[Outcome], k: int = 10) -> dict[str, float | None]:
         for alert, known in found
         if alert.first.detected_at and known.third_author_at
     ]
+    # An alarm names an incident, as first sent or as last revised.
+    alarms = [
+        known is not None and known.category in INCIDENTS
+        for _, alert, known in outcomes
+        if alert
+        and not (known and known.unclear)
+        and not {alert.first.category, alert.last.category}.isdisjoint(INCIDENTS)
+    ]
     best = sorted(judged, key=lambda pair: -pair[0].first.score)[:k]
     return {
         "precision": precision,
@@ -115,6 +124,9 @@ def measures(outcomes: list[Outcome], k: int = 10) -> dict[str, float | None]:
         "duplicate_rate": _share(count["repeat"], len(judged)),
         f"precision_at_{k}": _share(sum(outcome == "true" for _, outcome in best), len(best)),
         "category_accuracy": _share(sum(alert.last.category == known.category for alert, known in found), len(found)),
+        "alarms": len(alarms), "false_alarms": alarms.count(False),
+        "grave": sum(known.grave for _, known in found),
+        "grave_high": sum(known.grave and alert.last.severity == "high" for alert, known in found),
         "decoys": sum(bool(known and known.decoy) for _, _, known in outcomes),
         "true": count["true"], "false": count["false"], "repeat": count["repeat"], "missed": count["missed"],
     }  # fmt: skip

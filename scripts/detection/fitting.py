@@ -53,9 +53,9 @@ def _fit_once(examples: TrainingSet, rng: np.random.Generator) -> Classifier:
         chance = np.minimum(1, chance * max(1, SAMPLE / chance.sum()))
         seed = int(rng.integers(1 << 30))
         kept = rng.random(len(chance)) < chance
-        examples = examples.features[kept], examples.is_event[kept], weights[kept] / chance[kept]
-        splits, limits, leaves, base = _fit_trees(*examples, TREES // 2 if left else TREES, seed)
-        hidden, hidden_bias, output, output_bias = _fit_networks(*examples, 1 if left else 2, seed)
+        sample = examples.features[kept], examples.is_event[kept], weights[kept] / chance[kept]
+        splits, limits, leaves, base = _fit_trees(*sample, TREES // 2 if left else TREES, seed)
+        hidden, hidden_bias, output, output_bias = _fit_networks(*sample, 1 if left else 2, seed)
         output_bias = TREES_SHARE * base + (1 - TREES_SHARE) * output_bias
         floats = limits, TREES_SHARE * leaves, hidden, hidden_bias, (1 - TREES_SHARE) * output, output_bias
         model = Classifier(splits, *(np.ascontiguousarray(array, np.float32) for array in floats))

@@ -99,7 +99,9 @@ def simulated_streams() -> Iterator[Stream]:
 
 
 def examples_of(stream: Stream, gazetteer: Gazetteer) -> TrainingSet:
-    examples = training_set_from(Annotator(gazetteer, None), Gate().admit(stream.posts).posts, stream.truth)
+    examples = training_set_from(
+        Annotator(gazetteer, DetectionSettings()), Gate().admit(stream.posts).posts, stream.truth
+    )
     return examples._replace(worth=examples.worth * stream.weight)
 
 

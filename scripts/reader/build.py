@@ -1,4 +1,4 @@
-"""Rebuilds the reader, resources/reader.onnx and resources/reader-tokens.json.
+"""Rebuilds the reader, resources/reader.onnx and resources/reader-tokens.model.
 
     python -m scripts.reader.build DATA [--epochs N] [--held-out NAME...]
 
@@ -7,24 +7,27 @@ left out of the fit, and scored.
 """
 
 import argparse
-import json
 import random
 import tempfile
 import unicodedata
 from collections.abc import Iterator
+from copy import copy
 from pathlib import Path
 
 import torch
 import wordfreq
+from huggingface_hub import hf_hub_download
 from onnxruntime.quantization import QuantType, quantize_dynamic
+from onnxruntime.transformers.fusion_options import FusionOptions
 from onnxruntime.transformers.optimizer import optimize_model
+from sentencepiece import SentencePieceProcessor as Tokenizer
+from sentencepiece.sentencepiece_model_pb2 import ModelProto
 from sklearn.metrics import roc_auc_score
-from tokenizers import Tokenizer
 from transformers import AutoModel
 
 from localevents.records import CATEGORIES
 from localevents.shipped import FOLDER
-from localevents.text.reader import HARMS, HEAD_SIZES, MOST_TOKENS, STANCES, claim_of
+from localevents.text.reader import HARMS, HEAD_SIZES, STANCES, claim_of, tokens_of
 from scripts.reader.corpus import LIVE, Example, examples
 
 BASE = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -40,7 +43,9 @@ LOWER_CASE, NO_ACCENTS = 0.25, 0.15  # the share of examples that are typed care
 class Network(torch.nn.Module):
     def __init__(self, kept: list[int]) -> None:
         super().__init__()
-        self.encoder = AutoModel.from_pretrained(BASE, add_pooling_layer=False, attention_probs_dropout_prob=0.0, attn_implementation="eager")
+        self.encoder = AutoModel.from_pretrained(
+            BASE, add_pooling_layer=False, attention_probs_dropout_prob=0.0, attn_implementation="eager"
+        )
         # Frozen, so that words which no example has stay where their translations are.
         table = self.encoder.get_input_embeddings().weight[kept].detach()
         self.encoder.set_input_embeddings(torch.nn.Embedding.from_pretrained(table, freeze=True))
@@ -66,20 +71,21 @@ class OnePost(torch.nn.Module):
 
 def pruned_tokenizer(texts: list[str]) -> tuple[Tokenizer, list[int]]:
     """Without the tokens that no common word and no example needs, and the old number of each that is left."""
-    whole = Tokenizer.from_pretrained(BASE)
-    whole.no_padding()
-    described = json.loads(whole.to_str())
-    vocabulary = described["model"]["vocab"]
+    model = ModelProto.FromString(Path(hf_hub_download(BASE, "sentencepiece.bpe.model")).read_bytes())
+    # The encoder numbers its tokens <s>, <pad>, </s>, <unk> and then as the tokenizer does.
+    unknown, begin, end, *pieces = map(copy, model.pieces)
+    pieces = [begin, model.SentencePiece(piece="<pad>", type=begin.type), end, unknown, *pieces]
     words = [word for language, size in WORDS_KEPT.items() for word in wordfreq.top_n_list(language, size)]
     spellings = [*words, *map(str.capitalize, words), *texts, *map(str.lower, texts)]
-    used = {token for encoding in whole.encode_batch(spellings) for token in encoding.ids}
-    special = described["added_tokens"] = described["added_tokens"][:-1]  # all but the mask, which is numbered last
-    letters = (number for number, (piece, _) in enumerate(vocabulary) if len(piece) == 1)
-    kept = sorted(used.union(letters, (token["id"] for token in special)))
-    described["model"]["vocab"] = [[vocabulary[number][0], round(vocabulary[number][1], 3)] for number in kept]
-    tokenizer = Tokenizer.from_str(json.dumps(described))
-    tokenizer.enable_truncation(MOST_TOKENS)
-    return tokenizer, kept
+    used = {token for tokens in tokenizer_of(model, pieces).encode(spellings) for token in tokens}
+    kept = sorted(used.union(range(4), (number for number, each in enumerate(pieces) if len(each.piece) == 1)))
+    return tokenizer_of(model, [pieces[number] for number in kept]), kept
+
+
+def tokenizer_of(model: ModelProto, pieces: list) -> Tokenizer:
+    del model.pieces[:]
+    model.pieces.extend(pieces)
+    return Tokenizer(model_proto=model.SerializeToString())
 
 
 def carelessly(text: str) -> str:
@@ -91,7 +97,7 @@ def carelessly(text: str) -> str:
 
 def batches(fitted: list[Example], tokenizer: Tokenizer) -> Iterator[tuple[list[Example], torch.Tensor]]:
     """Of about one length each, so that little time goes on padding."""
-    encoded = [(each, tokenizer.encode(carelessly(each.text)).ids) for each in fitted]
+    encoded = [(each, tokens_of(carelessly(each.text), tokenizer)) for each in fitted]
     encoded.sort(key=lambda pair: len(pair[1]) * random.uniform(0.9, 1.1))
     for start in random.sample(starts := range(0, len(encoded), BATCH), len(starts)):
         batch, rows = zip(*encoded[start : start + BATCH], strict=True)
@@ -142,13 +148,15 @@ def export(network: Network, tokenizer: Tokenizer) -> None:
             OnePost(network).eval(), (torch.tensor([[0, 5, 6, 2]]),), whole, input_names=["tokens"],
             dynamic_axes={"tokens": {1: "length"}}, opset_version=17, dynamo=False,
         )  # fmt: skip
-        optimize_model(whole, "bert", opt_level=0).save_model_to_file(fused)
+        fusions = FusionOptions("bert")
+        fusions.enable_skip_layer_norm = False
+        optimize_model(whole, "bert", optimization_options=fusions, opt_level=0).save_model_to_file(fused)
         # Seven bits, since processors without VNNI overflow on eight.
         quantize_dynamic(
             fused, FOLDER / "reader.onnx", ["MatMul", "Gather", "Attention"], per_channel=True, reduce_range=True,
             weight_type=QuantType.QInt8, extra_options={"DefaultTensorType": 1},
         )  # fmt: skip
-    tokenizer.save(str(FOLDER / "reader-tokens.json"), pretty=False)
+    (FOLDER / "reader-tokens.model").write_bytes(tokenizer.serialized_model_proto())
 
 
 def score(name: str, held_out: list[Example]) -> None:

@@ -1,4 +1,4 @@
-"""The reader's examples. A label may be partial: it then allows several stances, or says nothing of category or harm."""
+"""The reader's examples. A partial label allows several stances, or says nothing of category or harm."""
 
 import random
 from collections.abc import Iterator
@@ -16,10 +16,16 @@ IDLE = ("past", "future", "unreal", "comment", "nothing")
 
 # The word table's posts, by their section's kind.
 STANCES_OF_KIND = {
-    "witness": (*LIVE, "sign"), "attending": ("witness",), "news": ("report", "past"), "broadcast": ("comment", "unreal"),
-    "advert": ("nothing", "future"), "automated": ("nothing",), "figurative": ("unreal", "nothing"),
-    "routine": ("nothing",), "chatter": IDLE,
-}  # fmt: skip
+    "witness": (*LIVE, "sign"),
+    "attending": ("witness",),
+    "news": ("report", "past"),
+    "broadcast": ("comment", "unreal"),
+    "advert": ("nothing", "future"),
+    "automated": ("nothing",),
+    "figurative": ("unreal", "nothing"),
+    "routine": ("nothing",),
+    "chatter": IDLE,
+}
 BLUESKY_FITTED = 39_000  # lines; the rest of that stream is a test
 UNREAD_BLUESKY, CRASHES = 2500, 500
 

@@ -5,12 +5,12 @@ from hypothesis import strategies as st
 from sklearn.cluster import DBSCAN
 
 from localevents.detect.dbscan import LEAST_NEIGHBOURS, cluster_around_first
-from localevents.detect.window import POST
+from localevents.detect.window import POST_FIELDS
 from localevents.geo.distance import METRES_PER_DEGREE, to_space
 
 
 def cluster(points, times, metres, seconds):
-    posts = np.zeros(len(points), POST)
+    posts = np.zeros(len(points), POST_FIELDS)
     (posts["x"], posts["y"], posts["z"]), posts["time"] = np.transpose(points), times
     bits = cluster_around_first(posts, np.arange(len(posts)), len(posts), metres, seconds)
     return {index for index in range(len(posts)) if bits >> index & 1}

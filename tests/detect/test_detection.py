@@ -16,12 +16,13 @@ def test_an_ordinary_city_raises_nothing():
 def test_a_fire_is_alerted_once_within_minutes_with_its_evidence():
     revisions = run(in_city(scene(FIRE))).revisions
     [first], [last] = alerts(revisions), latest(revisions)
-    assert sum(revision.alert for revision in revisions) == 1
+    # It is alerted again for the evacuation, which makes it graver.
+    assert [revision.event.severity for revision in revisions if revision.alert] == ["medium", "high"]
     assert first.detected_at <= NOON + timedelta(minutes=3)
     assert (first.category, first.status, first.started_at) == ("fire", "active", NOON)
     assert metres(first.latitude, first.longitude, 53.81, -1.57) < 100
     assert first.title.startswith("Fire ")
-    assert set(first.signals) == {"activity", "voronoi", "mood", "words"}
+    assert {"activity", "words"} <= set(first.signals)
     assert first.signals["activity"].observed > first.signals["activity"].usual
     assert first.examples[0].text == FIRE[0]
     assert (last.status, last.detected_at) == ("ended", first.detected_at)
@@ -73,7 +74,7 @@ def test_a_fire_that_flares_up_again_reopens_without_an_alert():
     again = scene([f"it is back: {text}" for text in FIRE], "v", at=NOON + timedelta(hours=3))
     revisions = run(in_city(scene(FIRE), again)).revisions
     statuses = [revision.event.status for revision in revisions if revision.event.id == alerts(revisions)[0].id]
-    assert sum(revision.alert for revision in revisions) == 1
+    assert not any(revision.alert for revision in revisions if revision.event.updated_at >= again[0].time)
     assert "active" in statuses[statuses.index("ended") :]
 
 

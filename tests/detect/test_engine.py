@@ -39,7 +39,7 @@ def test_a_large_event_is_counted_afresh_between_descriptions():
     assert event.updated_at >= stragglers[-1].time
 
 
-def test_a_flood_of_witnesses_is_one_event_in_any_batches_and_hides_no_other(monkeypatch):
+def test_a_surge_of_witnesses_is_one_event_in_any_batches_and_hides_no_other(monkeypatch):
     monkeypatch.setattr("localevents.detect.tracking.tracked_event.ALL_SAMPLED", 1000)
     flood = scene([f"{FIRE[n % 6]} {n * 7919:x}q" for n in range(2500)], every_s=1)
     cut = scene(POWER_CUT, "p", lat=53.83, at=NOON + timedelta(minutes=20))
@@ -115,7 +115,7 @@ def test_forgotten_posts_leave_the_event_and_the_snapshot():
     [event] = latest(engine.forget([1]))
     assert (event.status, event.authors) == ("active", len(FIRE) - 1)
     assert FIRE[1] not in [example.text for example in event.examples]
-    stored = b"".join(engine.snapshot()[name].tobytes() for name in ("text", "cases"))
+    stored = b"".join(engine.snapshot()[name].tobytes() for name in ("text", "events"))
     assert FIRE[0].encode() in stored
     assert FIRE[1].encode() not in stored
     [event] = latest(engine.forget(range(len(FIRE))))

@@ -29,7 +29,11 @@ def test_each_kind_of_verdict(alert):
     assert [outcome.result for outcome in outcomes] == ["true", "repeat", "false", "false", "ignored", "missed"]
     assert measures(outcomes, k=2) == {
         "precision": 0.25, "recall": 0.5, "f1": pytest.approx(1 / 3), "median_delay_min": 4, "duplicate_rate": 0.25,
-        "precision_at_2": 0.5, "category_accuracy": 1, "decoys": 1, "true": 1, "false": 2, "repeat": 1, "missed": 1,
+        "precision_at_2": 0.5, "category_accuracy": 1, "alarms": 4,
+"false_alarms": 2,
+"grave": 0,
+"grave_high": 0,
+"decoys": 1, "true": 1, "false": 2, "repeat": 1, "missed": 1,
     }  # fmt: skip
 
 

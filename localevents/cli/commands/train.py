@@ -90,7 +90,7 @@ def _from_stream(
     from localevents.training.examples import training_set_from
     from localevents.training.refit import deciding_examples
 
-    annotator = Annotator(load_gazetteer(gazetteer or config.gazetteer), config.detection.area)
+    annotator = Annotator(load_gazetteer(gazetteer or config.gazetteer), config.detection)
     return deciding_examples(model, training_set_from(annotator, *read_labelled_stream(stream, truth, hints)))
 
 

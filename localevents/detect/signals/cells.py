@@ -9,12 +9,13 @@ from localevents.compiled import helper, kernel
 from localevents.detect.scales import DISTRICT, SCALES, cell_bits
 from localevents.detect.signals.rhythm import CELL, clear, count, feel, shares, surprise
 from localevents.detect.tallies import locate, new_table
-from localevents.detect.window import CHUNK_POSTS, FRESH, POSTS, post_at
+from localevents.detect.window import CHUNK_POSTS, FRESH, POSTS, Window, post_at
 from localevents.geo.geohash import cell_of
 from localevents.geo.voronoi import SEED, choose_seeds, nearest_seed
 from localevents.records import EMOTIONS
 
 ALARM = (EMOTIONS.index("fear"), EMOTIONS.index("anger"))
+ALARM_WEIGHT = 0.3  # fear and anger are a worse mood than their words alone
 
 GEOHASH_CELLS = 1 << 17
 VORONOI_SAMPLE = 1 << 15  # the latest posts, from which seeds are chosen and their cells' rhythms learned
@@ -23,14 +24,31 @@ SEED_SAMPLE_STEP = 8
 BACKDROP_POSTS = 500
 
 
-class CellSignals:
-    """Writes into each post of the window how unusual its cells are."""
+class GeohashCells:
+    """Activity and mood in a post's cell at each scale."""
+
+    fields: tuple[tuple, ...] = (
+        ("activity", "f4", SCALES), ("mood", "f4", SCALES),  # surprise
+        ("usual_mood", "f4"),
+        ("backdrop", "f4"),  # how much the latest posts of the whole feed sound like happenings
+        ("history", "f4"),  # posts of the feed that the baselines rest on
+    )  # fmt: skip
+
+    def __init__(self) -> None:
+        self.state = {"geohash": new_table(GEOHASH_CELLS, CELL), "geohash_feed": np.zeros(1, CELL)}
+
+    def watch(self, window: Window, start: int, end: int) -> None:
+        _watch_geohash_cells(window.posts, start, end, self.state["geohash"], self.state["geohash_feed"])
+
+
+class VoronoiCells:
+    """The same in cells that are redrawn to follow where people post."""
+
+    fields: tuple[tuple, ...] = (("voronoi_voices", "f4"), ("voronoi_usual", "f4"), ("voronoi_mood", "f4"))
 
     def __init__(self) -> None:
         most_seeds = VORONOI_SAMPLE // POSTS_A_VORONOI_CELL
         self.state = {
-            "geohash": new_table(GEOHASH_CELLS, CELL),
-            "geohash_feed": np.zeros(1, CELL),
             "voronoi": np.zeros(most_seeds, CELL),
             "voronoi_feed": np.zeros(1, CELL),
             "seeds": np.zeros(most_seeds, SEED),
@@ -41,9 +59,8 @@ class CellSignals:
     def seeds(self) -> np.ndarray:
         return self.state["seeds"][: self.state["seeding"][0]]
 
-    def watch(self, posts: np.ndarray, start: int, end: int) -> None:
-        state = self.state
-        _watch_geohash_cells(posts, start, end, state["geohash"], state["geohash_feed"])
+    def watch(self, window: Window, start: int, end: int) -> None:
+        posts, state = window.posts, self.state
         while (due := int(state["seeding"][1])) < end:
             self._watch_voronoi(posts, start, due, report=True)
             self._renew_seeds(posts, due)
@@ -72,7 +89,7 @@ def _feed_posts(posts: np.ndarray, number: int) -> float:
 
 @helper
 def _feeling(post: Any) -> float:
-    return post["sentiment"] - (0.3 if post["emotion"] in ALARM else 0.0)
+    return post["sentiment"] - (ALARM_WEIGHT if post["emotion"] in ALARM else 0.0)
 
 
 @kernel

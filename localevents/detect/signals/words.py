@@ -7,14 +7,24 @@ import numpy as np
 from localevents.columns import mix
 from localevents.compiled import helper, kernel
 from localevents.detect.scales import REGION_BITS, STREETS, cell_bits
-from localevents.detect.tallies import recent, tally
-from localevents.detect.window import TERMS, post_at, term_at
+from localevents.detect.tallies import new_table, recent, tally
+from localevents.detect.window import TERMS, Window, post_at, term_at
 from localevents.geo.geohash import cell_of
 
 WORD_TALLIES = 1 << 20
 POSTS_BEHIND_PRIOR = 1500.0  # how much history it takes to outweigh a word's rate in the language at large
 LOCAL_POSTS_BEHIND_PRIOR = 10.0
 ECHO = 2.0  # times its usual use
+
+
+class Words:
+    fields: tuple[tuple, ...] = (("lately", "f4"),)  # located posts of the feed, over the time of a term's `lately`
+
+    def __init__(self) -> None:
+        self.state = {"words": new_table(WORD_TALLIES)}
+
+    def watch(self, window: Window, start: int, end: int) -> None:
+        _watch_words(window.posts, window.terms, start, end, self.state["words"])
 
 
 @helper
@@ -29,7 +39,7 @@ def rate_of(term: Any, post: Any, close: bool, people: int) -> float:
 
 
 @kernel
-def watch_words(posts: np.ndarray, terms: np.ndarray, start: int, end: int, tallies: np.ndarray) -> None:
+def _watch_words(posts: np.ndarray, terms: np.ndarray, start: int, end: int, tallies: np.ndarray) -> None:
     """Turns each term's prior rate into its usual one, and chains it to the term's last use in the region."""
     for number in range(start, end):
         post = post_at(posts, number)

@@ -4,7 +4,7 @@ import math
 
 from msgspec import Struct
 
-from localevents.detect.tracking.members import Point
+from localevents.detect.hearing.spots import Point
 
 CROSSING_S = 1800.0  # an event is expected to take about this long to move by its own size, if it moves at all
 MOVING_SIGMAS = 3.0

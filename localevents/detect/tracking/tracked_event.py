@@ -1,33 +1,28 @@
-"""What the tracker holds on one happening, and how that becomes an event."""
+"""What the engine holds on one happening."""
 
 import math
 from datetime import datetime
-from statistics import median
 
 import numpy as np
 from msgspec import Struct, field
-from msgspec.structs import replace
 
-from localevents.detect.admission import FIRST_GATHERING
+from localevents.detect.hearing.spots import Point, Spot
 from localevents.detect.scales import SCALES, finest_scale, radius_m
-from localevents.detect.tracking import summaries
-from localevents.detect.tracking.evidence import severity
-from localevents.detect.tracking.members import Member, Point, category_votes, copy_members
+from localevents.detect.tracking import life
+from localevents.detect.tracking.developments import Developments
+from localevents.detect.tracking.members import Member, category_votes, copy_members
 from localevents.detect.tracking.motion import Motion
 from localevents.detect.window import Window
-from localevents.geo.distance import from_space, to_space
-from localevents.geo.gazetteer import Gazetteer
-from localevents.records import SEVERITIES, Event, Signal, Status, from_micros
+from localevents.geo.distance import to_space
+from localevents.records import INCIDENTS, Category, Event, Signal, Status, from_micros
 from localevents.text.table import TABLE_CATEGORIES
 
 FIRST_KEPT, LATEST_KEPT = 12, 36  # members kept whole, to describe it from
 ALL_SAMPLED, SAMPLE_STEP = 10_000, 16  # past this many posts, only some are worth copying
-LEAST_RADIUS_M = 100.0
 CATEGORY_LEAD = 1.5  # a change of category alerts again, so the new one must clearly lead
-LONGEST_TRACK = 200
-SETTLED_PEOPLE = 6
-REWORD_GROWTH, REWORD_S = 1.1, 3600.0  # a few more posts change a large event's numbers, but hardly its words
-STRAGGLER = 3.0  # times as far out as most witnesses
+REACH, WIDEST_REACH = 1.5, 3.0  # times its extent or its scale's radius
+NEWCOMERS_TIMED = 256
+EARLY_S = 3600.0  # a late post from this long before its first can still be of it
 
 
 def instant(seconds: float) -> datetime:
@@ -43,63 +38,90 @@ class TrackedEvent(Struct, kw_only=True):
     signals: dict[str, Signal] = field(default_factory=dict)
     detected_at: float | None = None
     merged_into: str | None = None
-    by_name: bool = False  # its first witnesses were placed by what they said
+    feeds: str | None = None  # the event that a person merged it into
+    late: bool = False
+    by_reports: bool = False  # it was found by what posts say, and not by a cluster of their coordinates
+    in_area: bool = False
     tags: set[int] = field(default_factory=set)  # the terms that marked its first witnesses, if they can be told apart
 
     sample: list[Member] = field(default_factory=list)
+    read: list[Member] = field(default_factory=list)  # those with coordinates that the reader was given
+    denials: list[Member] = field(default_factory=list)  # reports that it is not so, which are no members
     voices: dict[int, int] = field(default_factory=dict)  # by member's seq
     people: set[int] = field(default_factory=set)
     votes: list[int] = field(default_factory=lambda: [0] * len(TABLE_CATEGORIES))
     started_at: float = math.inf
-    last_post_at: float = 0.0
+    latest_written_at: float = 0.0
+    last_post_at: float = 0.0  # on the stream's clock, as are the newcomers'
+    newcomers_at: list[float] = field(default_factory=list)
     unreported: list[int] = field(default_factory=list)
+    developments: Developments = field(default_factory=Developments)
 
     # As of the last revision.
     event: Event | None = None
     revised_at: float = 0.0
     worded_at: float = 0.0
     worded_posts: int = 0
+    held_category: int | None = None
+    phrase: str = ""
     centre: Point = (0.0, 0.0, 0.0)
+    spots: list[Spot] = field(default_factory=list)  # the places that its reports agree on, the best first
     keys: list[int] = field(default_factory=list)
     motion: Motion | None = None
     track: list[tuple[float, Point]] = field(default_factory=list)
 
     @classmethod
     def resuming(cls, event: Event, number: int) -> "TrackedEvent":
-        """A case for a stored event, as yet without members."""
-        revised_at = event.updated_at.timestamp()
+        """For a stored event, as yet without members."""
+        revised_at, centre = event.updated_at.timestamp(), to_space(event.latitude, event.longitude)
         return cls(
             number=number,
             id=event.id,
-            scale=min(finest_scale(1.5 * event.radius_m), SCALES - 1),
+            scale=min(finest_scale(REACH * event.radius_m), SCALES - 1),
             status=event.status,
             score=event.score,
             signals=event.signals,
             detected_at=event.detected_at.timestamp() if event.detected_at else None,
+            late=event.late,
             started_at=event.started_at.timestamp(),
+            latest_written_at=revised_at,
             last_post_at=revised_at,
+            newcomers_at=[revised_at],
+            developments=Developments(listed=list(event.developments)),
             event=event,
             revised_at=revised_at,
-            centre=to_space(event.latitude, event.longitude),
+            held_category=table_index(event.category),
+            phrase=event.title.partition(": ")[2],
+            centre=centre,
+            spots=[Spot(0, "", centre, event.radius_m, 1.0, 1.0)],
             track=[(time.timestamp(), to_space(lat, lon)) for time, lat, lon in event.track],
         )
 
     @property
-    def category(self) -> int:
-        leader = max(range(len(TABLE_CATEGORIES)), key=self.votes.__getitem__)
-        if self.event is None or self.event.detected_at is None:
-            return leader
-        held = TABLE_CATEGORIES.index(self.event.category)
-        return leader if self.votes[leader] > CATEGORY_LEAD * self.votes[held] else held
+    def is_alerted(self) -> bool:
+        return self.detected_at is not None
+
+    @property
+    def table_category(self) -> int:
+        """What its posts sound like to the word table, by which posts with coordinates are matched to it."""
+        if self.by_reports and self.event:
+            return table_index(self.event.category)
+        leader, held = max(range(len(TABLE_CATEGORIES)), key=self.votes.__getitem__), self.held_category
+        return leader if held is None or self.votes[leader] > CATEGORY_LEAD * self.votes[held] else held
+
+    @property
+    def kind(self) -> Category:
+        """The category that sets how long it lasts."""
+        return self.event.category if self.by_reports and self.event else TABLE_CATEGORIES[self.table_category]
 
     @property
     def is_gathering(self) -> bool:
-        return self.category >= FIRST_GATHERING
+        return self.kind not in INCIDENTS
 
     @property
     def reach_m(self) -> float:
         extent = self.event.radius_m if self.event else 0.0
-        return min(max(1.5 * extent, 1.5 * radius_m(self.scale)), 3 * radius_m(self.scale))
+        return min(REACH * max(extent, radius_m(self.scale)), WIDEST_REACH * radius_m(self.scale))
 
     @property
     def tag_users(self) -> set[int]:
@@ -111,130 +133,87 @@ class TrackedEvent(Struct, kw_only=True):
             return False
         return voices.isdisjoint(self.tag_users)
 
+    def undergo(self, cause: life.Cause) -> bool:
+        """Returns whether its status changed."""
+        before, self.status = self.status, life.CHANGES.get((self.status, cause), self.status)
+        return before != self.status
+
+    def quiet_until(self) -> float:
+        """When it moves on if no more posts come."""
+        if self.status == "watching":
+            return self.revised_at + life.WATCH_S
+        last = life.last_sign(self.kind, self.last_post_at, self.newcomers_at[-1])
+        if self.status == "active":
+            return last + life.quiet_s(self.kind)
+        return last + life.remembered_s(self.kind, self.scale, self.latest_written_at - self.started_at)
+
+    def period(self) -> tuple[float, float]:
+        """When a post that comes late must have been written, to be of it."""
+        return self.started_at - EARLY_S, self.latest_written_at + life.remembered_s(self.kind, self.scale, 0)
+
     def take(self, window: Window, posts: np.ndarray) -> None:
-        """Adds posts that are not members yet, oldest first."""
-        seqs, voices = posts["seq"].tolist(), posts["voice"].tolist()
-        self.voices.update(zip(seqs, voices, strict=True))
-        self.people.update(voices)
-        self.unreported += seqs
+        """Adds posts of the window that are not members yet, oldest first."""
+        ranks = np.arange(len(self.voices), len(self.voices) + len(posts))
+        self._count(*(posts[name].tolist() for name in ("seq", "voice", "time", "clock")))
         self.votes = [held + new for held, new in zip(self.votes, category_votes(posts), strict=True)]
-        self.started_at = min(self.started_at, *posts["time"].tolist())
-        self.last_post_at = max(self.last_post_at, *posts["clock"].tolist())
-        ranks = np.arange(len(self.voices) - len(posts), len(self.voices))
+        self.developments.notice(window, posts, ranks)
         posts = posts.compress((ranks < ALL_SAMPLED) | (ranks % SAMPLE_STEP == 0))
         if len(posts) > FIRST_KEPT + LATEST_KEPT:
             posts = np.concatenate([posts[:FIRST_KEPT], posts[-LATEST_KEPT:]])
         if len(posts):
             self._keep(copy_members(window, posts))
 
+    def take_reports(self, reports: list[Member], now: float) -> None:
+        reports = [report for report in reports if report.seq not in self.voices]
+        for report in reports:
+            self.developments.notice_report(report, len(self.voices))
+            self._count([report.seq], [report.voice], [report.time], [now])
+        self._keep(reports)
+
     def absorb(self, other: "TrackedEvent") -> None:
         self._keep([member for member in other.sample if member.seq not in self.voices])
+        self.count_in(other)
+        self.votes = [own + theirs for own, theirs in zip(self.votes, other.votes, strict=True)]
+        self.scale = max(self.scale, other.scale)
+        self.developments.absorb(other.developments)
+
+    def count_in(self, other: "TrackedEvent") -> None:
+        """Its posts become members, with no say in what and where this event is."""
         self.unreported += [seq for seq in other.voices if seq not in self.voices]
         self.voices |= other.voices
         self.people |= other.people
-        self.votes = [own + theirs for own, theirs in zip(self.votes, other.votes, strict=True)]
-        self.started_at, self.scale = min(self.started_at, other.started_at), max(self.scale, other.scale)
+        self.started_at = min(self.started_at, other.started_at)
+        self.latest_written_at = max(self.latest_written_at, other.latest_written_at)
         self.last_post_at = max(self.last_post_at, other.last_post_at)
+        self.newcomers_at = sorted({*self.newcomers_at, *other.newcomers_at})[-NEWCOMERS_TIMED:]
+
+    def holds_any(self, seqs: set[int]) -> bool:
+        return not self.voices.keys().isdisjoint(seqs) or any(denial.seq in seqs for denial in self.denials)
 
     def drop(self, seqs: set[int]) -> None:
         self.sample = [member for member in self.sample if member.seq not in seqs]
+        self.read = [member for member in self.read if member.seq not in seqs]
+        self.denials = [member for member in self.denials if member.seq not in seqs]
         self.unreported = [seq for seq in self.unreported if seq not in seqs]
         self.voices = {seq: voice for seq, voice in self.voices.items() if seq not in seqs}
         self.people = set(self.voices.values())
+        self.developments.drop(seqs)
+
+    def _count(self, seqs: list[int], voices: list[int], times: list[float], clocks: list[float]) -> None:
+        for voice, clock in zip(voices, clocks, strict=True):
+            if voice not in self.people:
+                self.people.add(voice)
+                self.newcomers_at.append(max(clock, self.newcomers_at[-1] if self.newcomers_at else clock))
+        del self.newcomers_at[:-NEWCOMERS_TIMED]
+        self.voices.update(zip(seqs, voices, strict=True))
+        self.unreported += seqs
+        self.started_at, self.latest_written_at = min(self.started_at, *times), max(self.latest_written_at, *times)
+        self.last_post_at = max(self.last_post_at, *clocks)
 
     def _keep(self, members: list[Member]) -> None:
         self.sample = sorted(self.sample + members, key=lambda member: member.seq)
         del self.sample[FIRST_KEPT:-LATEST_KEPT]
 
-    def recount(self, now: float) -> Event | None:
-        """The next revision, if only the numbers are out of date."""
-        last = self.event
-        if last is None or last.status != self.status or (self.motion and self.motion.moving):
-            return None
-        if len(self.voices) >= REWORD_GROWTH * self.worded_posts or now >= self.worded_at + REWORD_S:
-            return None
-        level = severity(last.category, len(self.people))
-        if TABLE_CATEGORIES[self.category] != last.category or SEVERITIES.index(level) > SEVERITIES.index(
-            last.severity
-        ):
-            return None
-        counts = {"authors": len(self.people), "posts": len(self.voices), "score": round(self.score, 3)}
-        times = {"started_at": instant(self.started_at), "updated_at": instant(now)}
-        return replace(last, revision=last.revision + 1, **counts, **times)
 
-    def describe(self, now: float, gazetteer: Gazetteer, words: list[summaries.Keyword] | None = None) -> Event:
-        """The next revision."""
-        last, self.worded_at, self.worded_posts = self.event, now, len(self.voices)
-        words = summaries.keywords(self.sample) if words is None else words
-        self.keys = [word.key for word in words if word.people > 1 and word.people >= words[0].people / 3]
-        if self.sample or last is None:
-            extent = self._locate()
-            latitude, longitude = (round(degrees, 5) for degrees in from_space(*self.centre))
-        else:
-            latitude, longitude, extent = last.latitude, last.longitude, last.radius_m
-        place = gazetteer.describe(latitude, longitude, extent)
-        category = TABLE_CATEGORIES[self.category]
-        level = severity(category, len(self.people))
-        if last and last.detected_at and last.category == category:
-            level = max(level, last.severity, key=SEVERITIES.index)
-        return Event(
-            id=self.id,
-            revision=last.revision + 1 if last else 1,
-            status=self.status,
-            title=summaries.title(category, place, words, self.sample),
-            place=place,
-            keywords=tuple(word.spelling for word in words),
-            category=category,
-            score=round(self.score, 3),
-            severity=level,
-            latitude=latitude,
-            longitude=longitude,
-            radius_m=extent,
-            started_at=instant(self.started_at),
-            detected_at=None if self.detected_at is None else instant(self.detected_at),
-            updated_at=instant(now),
-            ended_at=None if self.status in ("watching", "active") else instant(now),
-            authors=len(self.people),
-            posts=len(self.voices),
-            signals=self.signals,
-            examples=summaries.examples(self.sample, words) if self.sample else (),
-            actors=summaries.actors_of(self.sample, place) if self.detected_at is not None else (),
-            merged_into=self.merged_into,
-            track=tuple((instant(time), *from_space(*point)) for time, point in self.track)
-            if self._moved(extent)
-            else (),
-        )
-
-    def _locate(self) -> float:
-        """Sets the centre, one vote a person, and returns the radius that holds nine in ten of them, bar stragglers."""
-        finest = max(self.scale, min(member.scale for member in self.sample))
-        placed = [member for member in self.sample if member.scale <= finest]
-        points = {member.voice: member.point for member in placed}.values()
-        x, y, z = (median(axis) for axis in zip(*points, strict=True))
-        self.centre = x, y, z
-        distances = sorted(math.dist(point, self.centre) for point in points)
-        vagueness = median(member.precision_m for member in placed)
-        held = min(distances[(9 * len(distances) - 1) // 10], STRAGGLER * distances[3 * len(distances) // 5])
-        extent = float(round(max(held, vagueness, LEAST_RADIUS_M), -1))
-        if len(distances) >= SETTLED_PEOPLE:  # a wide circle may have found it, though its witnesses stand close
-            self.scale = min(self.scale, finest_scale(max(1.5 * held, vagueness)))
-        if self.detected_at is not None:
-            self._follow_motion(placed, max(extent / 2, radius_m(self.scale) / 2))
-        return extent
-
-    def _follow_motion(self, placed: list[Member], scatter_m: float) -> None:
-        motion = self.motion = self.motion or Motion.starting(placed[0].time, placed[0].point, scatter_m)
-        for member in placed:
-            if member.time > motion.time:
-                motion.observe(member.time, member.point, scatter_m)
-        if not self.track or math.dist(motion.point, self.track[-1][1]) > scatter_m / 2:
-            self.track.append((motion.time, motion.point))
-            self.track = self.track[::2] if len(self.track) > LONGEST_TRACK else self.track
-        if motion.moving:
-            self.centre = motion.point
-
-    def _moved(self, extent: float) -> bool:
-        if self.event and self.event.track:
-            return True
-        far = len(self.track) > 2 and math.dist(self.track[0][1], self.track[-1][1]) > extent
-        return far and self.motion is not None and self.motion.moving
+def table_index(category: Category) -> int:
+    return TABLE_CATEGORIES.index(category if category in TABLE_CATEGORIES else "other")

@@ -1,0 +1,135 @@
+"""Puts an event's next revision together."""
+
+from collections import Counter
+
+from msgspec.structs import replace
+
+from localevents.detect.describing import headline
+from localevents.detect.describing.assessment import assess, severity_by_size
+from localevents.detect.describing.examples import examples
+from localevents.detect.describing.keywords import Keyword, keywords
+from localevents.detect.describing.position import Position, has_moved, locate
+from localevents.detect.describing.turns import list_developments
+from localevents.detect.hearing.town_map import TownMap
+from localevents.detect.tracking.developments import cell_centre
+from localevents.detect.tracking.members import Member
+from localevents.detect.tracking.tracked_event import TrackedEvent, instant, table_index
+from localevents.geo.distance import from_space
+from localevents.geo.gazetteer import Gazetteer
+from localevents.records import INCIDENTS, SEVERITIES, Category, Event
+from localevents.text.actors import actors
+
+REWORD_GROWTH, REWORD_S = 1.1, 3600.0  # a few more posts change a large event's numbers, but hardly its words
+KEY_SHARE = 1 / 3  # of the people who use the first keyword; a rarer one lets no post join
+DISTRICT_M = 1500.0
+CELLS_NAMED, DISTRICTS_LISTED = 150, 20
+
+
+def recount(tracked: TrackedEvent, now: float) -> Event | None:
+    """The next revision, if only the numbers are out of date."""
+    last = tracked.event
+    if last is None or last.status != tracked.status or (tracked.motion and tracked.motion.moving):
+        return None
+    if len(tracked.voices) >= REWORD_GROWTH * tracked.worded_posts or now >= tracked.worded_at + REWORD_S:
+        return None
+    is_graver = SEVERITIES.index(severity_by_size(last.category, len(tracked.people))) > SEVERITIES.index(last.severity)
+    if is_graver or tracked.table_category != tracked.held_category or tracked.developments.unread:
+        return None
+    return replace(
+        last,
+        revision=last.revision + 1,
+        authors=len(tracked.people),
+        posts=len(tracked.voices),
+        score=round(tracked.score, 3),
+        started_at=instant(tracked.started_at),
+        updated_at=instant(max(now, tracked.detected_at or now)),
+    )
+
+
+class Describer:
+    def __init__(self, gazetteer: Gazetteer, town: TownMap | None) -> None:
+        self._gazetteer, self._town = gazetteer, town
+
+    def describe(self, tracked: TrackedEvent, now: float, words: list[Keyword] | None = None) -> Event:
+        last, sample = tracked.event, tracked.sample
+        tracked.worded_at, tracked.worded_posts = now, len(tracked.voices)
+        words = keywords(sample) if words is None else words
+        tracked.keys = [word.key for word in words if word.people > 1 and word.people >= words[0].people * KEY_SHARE]
+        assessment = assess(tracked)
+        if sample or last is None:
+            position = locate(tracked, assessment.category, self._town.everywhere if self._town else None)
+            latitude, longitude = (round(degrees, 5) for degrees in from_space(*tracked.centre))
+            place = self._place(tracked, position, latitude, longitude)
+        else:
+            latitude, longitude, place = last.latitude, last.longitude, last.place
+            position = Position(last.radius_m, last.approximate)
+        shown, quotable = examples(sample, words), [member for member in sample if member.may_be_quoted]
+        head = headline.head(
+            assessment.category, place, [] if position.approximate else sample, is_a_spot=position.is_a_spot
+        )
+        if tracked.is_alerted:
+            if not last or (last.category, last.severity) != assessment[:2] or not _is_quoted(tracked.phrase, shown):
+                tracked.phrase = _phrase(tracked, assessment.category, shown, words, head)
+            list_developments(tracked, assessment.category, self._gazetteer)
+        when = instant(max(now, tracked.detected_at or now))
+        moved = has_moved(tracked, position.radius_m)
+        event = Event(
+            **assessment._asdict(),
+            id=tracked.id,
+            revision=last.revision + 1 if last else 1,
+            status=tracked.status,
+            title=headline.title(head, tracked.phrase),
+            place=place,
+            keywords=tuple(word.spelling for word in words),
+            score=round(tracked.score, 3),
+            latitude=latitude,
+            longitude=longitude,
+            radius_m=position.radius_m,
+            approximate=position.approximate,
+            started_at=instant(tracked.started_at),
+            detected_at=None if tracked.detected_at is None else instant(tracked.detected_at),
+            updated_at=when,
+            ended_at=None if tracked.status in ("watching", "active") else when,
+            late=tracked.late,
+            authors=len(tracked.people),
+            posts=len(tracked.voices),
+            signals=tracked.signals,
+            examples=tuple(member.example() for member in sorted(shown, key=lambda member: (member.time, member.seq))),
+            actors=actors([each.text for each in quotable], [each.voice for each in quotable], place)
+            if tracked.is_alerted and quotable
+            else (),
+            merged_into=tracked.merged_into,
+            track=tuple((instant(time), *from_space(*point)) for time, point in tracked.track) if moved else (),
+            developments=tuple(tracked.developments.listed),
+            districts=self._districts(tracked) if position.radius_m > DISTRICT_M else {},
+        )
+        if tracked.is_alerted:
+            tracked.held_category = table_index(event.category) if tracked.by_reports else tracked.table_category
+        return event
+
+    def _place(self, tracked: TrackedEvent, position: Position, latitude: float, longitude: float) -> str:
+        if not position.name:
+            return self._gazetteer.describe(latitude, longitude, position.radius_m)
+        town = self._gazetteer.town_at(latitude, longitude)
+        return position.name if position.approximate or town in position.name else f"{position.name}, {town}"
+
+    def _districts(self, tracked: TrackedEvent) -> dict[str, int]:
+        counts: Counter[str] = Counter()
+        for cell, posts in sorted(tracked.developments.cells.items(), key=lambda item: (-item[1], item[0]))[
+            :CELLS_NAMED
+        ]:
+            counts[self._gazetteer.describe(*cell_centre(cell), DISTRICT_M)] += posts
+        return dict(counts.most_common(DISTRICTS_LISTED)) if len(counts) > 1 else {}
+
+
+def _phrase(tracked: TrackedEvent, category: Category, shown: list[Member], words: list[Keyword], head: str) -> str:
+    if category not in INCIDENTS and ((tag := headline.shared_tag(words, head)) or not tracked.by_reports):
+        return tag
+    return headline.best_phrase(shown, category, head)
+
+
+def _is_quoted(phrase: str, shown: list[Member]) -> bool:
+    """A title quotes only what the alert shows, so that erasing a post can be traced to it."""
+    return bool(phrase) and any(
+        phrase.split()[-1].encode() in member.text and phrase.split()[0].encode() in member.text for member in shown
+    )

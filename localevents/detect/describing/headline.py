@@ -1,0 +1,120 @@
+"""A title that an editor could read aloud: what and where, then at most a short phrase from the best post."""
+
+import re
+from collections import Counter
+
+import numpy as np
+import pyarrow as pa
+
+from localevents.detect.describing.keywords import NAME_RARITY, Keyword, bare
+from localevents.detect.tracking.members import Member
+from localevents.geo.lexicon import TITLE, about, shipped_lexicon
+from localevents.records import CATEGORIES, Category
+from localevents.text.display import one_line
+from localevents.text.reader import claim_of
+from localevents.text.reading import Reading, read
+from localevents.text.titles import APPROXIMATELY, NOUNS, plain_title
+from localevents.text.words import ALL_CAPS, CAPITALISED, CHARACTER_PAIR, SENTENCE_START, spelling
+
+LONGEST_TITLE, LONGEST_PHRASE = 140, 72
+FEWEST_WORDS = 4
+CLAUSES_READ = 3
+TELLING = 0.45  # the chance that a phrase, by itself, tells of this kind of happening
+PERSON = 110  # of 255: how much a word is a person's name
+
+CHECK_IN = re.compile(r"(?:(?:^|[\s(])@ |I'm at )([^()@#,\n]{3,50}?)(?= in | w/| - | \(|\)|,|\s*http|\s*$)")
+# A full stop ends a clause unless it ends a short form such as "St." or "Avda.".
+_BREAK = re.compile(
+    r"(?<=[^\W\d_]{4})(?<!Avda)\.\s|(?<=\b[a-z]{3})\.\s|[!;:|\n…。！，]+(?!\d)|\.{2,}|\s[-–—@]\s|\S*(?:://|\.\w+/)\S*"
+)
+_UNFIT = re.compile(
+    r"[?¿？@<>{}()\[\]\"“”]|\b(fuck|shit|wtf|omg|lmao|lol|damn|mierda|joder|putain|merd[ae]|schei(ß|ss)|caralho|cazzo)",
+    re.I,
+)
+_EDGES = re.compile(r"^\W+|\W+$")
+_GERMAN = re.compile(r"\b(der|die|das|und|ist|im|am|auf|nach|bei|ein|eine)\b")  # where every noun has a capital
+
+
+def head(category: Category, place: str, members: list[Member], *, is_a_spot: bool = False) -> str:
+    """Such as "Fire in Ironbound, Newark" or "Concert at The Stone Pony, Asbury Park"."""
+    parts = APPROXIMATELY.sub("", place).split(", ")
+    if (venue := _venue(members)) and venue not in parts:
+        place, is_a_spot = (
+            ", ".join([venue, *(part for part in parts if part.casefold() not in venue.casefold())]),
+            True,
+        )
+    return (f"{NOUNS[category]} at {place}" if is_a_spot else plain_title(category, place)).replace(": ", " ")
+
+
+def title(head: str, phrase: str) -> str:
+    return one_line(
+        f"{head}: {phrase}" if phrase and len(head) + len(phrase) < LONGEST_TITLE - 1 else head, LONGEST_TITLE
+    )
+
+
+def shared_tag(words: list[Keyword], head: str) -> str:
+    """What a crowd calls its occasion."""
+    tags = (word.spelling for word in words[:2] if word.people > 1 and word.spelling.startswith("#"))
+    return next((tag for tag in tags if bare(tag) not in bare(head)), "")
+
+
+def best_phrase(members: list[Member], category: Category, head: str) -> str:
+    """A clause of one of these posts that says what is happening, and names no person. Empty if there is none."""
+    owned = [(member, clause) for member in members for clause in _clauses(member.text.decode(errors="ignore"))]
+    if not owned:
+        return ""
+    reading = read(pa.array([clause for _, clause in owned]))
+    sizes, column = np.diff(reading.words.offsets), CATEGORIES.index(category)
+    fit = [
+        row
+        for row, (_, clause) in enumerate(owned)
+        if sizes[row] >= FEWEST_WORDS and not _names_a_person(reading, row, clause, head)
+    ]
+
+    def promise(row: int) -> float:
+        member = owned[row][0]
+        whole = member.claim.live * member.claim.categories[column] if member.claim else 0.0
+        return reading.happening[row] * reading.categories[row].max() + whole + member.is_trusted
+
+    claims = {owned[row][1]: claim_of(owned[row][1]) for row in sorted(fit, key=promise, reverse=True)[:CLAUSES_READ]}
+    telling = [clause for clause, claim in claims.items() if claim.live * claim.categories[column] >= TELLING]
+    return max(telling, key=lambda clause: claims[clause].live + claims[clause].hurt / 2, default="")
+
+
+def _clauses(text: str) -> list[str]:
+    sentences = _BREAK.split(text[:600])
+    pieces = (piece for each in sentences for piece in (each.split(", ") if len(each) > LONGEST_PHRASE else [each]))
+    tidy = (one_line(piece.replace("#", "")) for piece in pieces if not _UNFIT.search(piece) and piece.count("#") < 2)
+    return [clause for each in tidy if 0 < len(clause := _EDGES.sub("", each)) <= LONGEST_PHRASE]
+
+
+def _names_a_person(reading: Reading, row: int, clause: str, head: str) -> bool:
+    """Errs towards yes: a title can do without its phrase."""
+    words, is_german = reading.words, bool(_GERMAN.search(clause))
+    for at in range(words.offsets[row], words.offsets[row + 1]):
+        flags, known = words.flags[at], about(shipped_lexicon(), words.hashes[at])
+        if flags & CHARACTER_PAIR or spelling(words, at).casefold() in head.casefold():
+            continue
+        has_capital = flags & (CAPITALISED | ALL_CAPS) == CAPITALISED
+        is_a_name = known["person"] >= PERSON and (has_capital or reading.rarity[at] >= NAME_RARITY)
+        is_unknown = has_capital and reading.rarity[at] >= NAME_RARITY and known["place"] < PERSON
+        stands_out = words.flags[at - 1] & (CAPITALISED | SENTENCE_START) == CAPITALISED or not is_german
+        if (
+            is_a_name
+            or (is_unknown and stands_out and not flags & SENTENCE_START)
+            or (has_capital and known["cues"] & TITLE)
+        ):
+            return True
+    return False
+
+
+def _venue(members: list[Member]) -> str | None:
+    """Where a good part of the people checked in."""
+    found = (
+        (member.voice, CHECK_IN.search(member.text[:600].decode(errors="ignore")))
+        for member in members
+        if not member.scale and member.may_be_quoted
+    )
+    venues = Counter({voice: match[1].strip() for voice, match in found if match}.values())
+    people = len({member.voice for member in members})
+    return next((venue for venue, count in venues.most_common(1) if count >= max(2, people / 6)), None)

@@ -1,0 +1,140 @@
+"""Groups first, then places (as TAGGS does): the recent reports that tell of the same thing as a new one."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from localevents.detect.categories import LIKENESS, TRAITS
+from localevents.detect.hearing.spots import FAINT, Hearing, Spot
+from localevents.detect.reports.places import PLAIN, closeness, is_elsewhere
+from localevents.detect.tracking.members import Member
+from localevents.records import CATEGORIES, INCIDENTS, Category
+
+INCIDENT_SPAN_S, GATHERING_SPAN_S = 45 * 60.0, 90 * 60.0
+TELLING = 0.2  # a post that tells of less is no member
+FITTING = 0.3  # nor is one that is less like the group's kind
+IN_A_THREAD, AT_THE_SPOT = 0.75, 0.75  # the least fit, where the reader cannot tell a post's kind
+# a post that names only the town, or a local's that names nothing, against one that names the spot
+BY_TOWN, BY_AUTHOR = 0.75, 0.65
+LEAST_BESIDE_A_TRUSTED = 0.6
+KNOWN = 0.2  # someone this likely to be local who tells of the same thing in the same minutes is no coincidence
+MOST_ANCHORS, MOST_CATEGORIES = 6, 4
+
+
+class Part(NamedTuple):
+    """A report's part in a group."""
+
+    report: Member
+    tells: float  # that it tells of something of the group's kind that is happening now
+    is_there: float  # that it names the group's place
+    tie: float  # that it is about the same place, by any sign
+
+
+class Group(NamedTuple):
+    category: Category
+    anchor: Spot | None
+    parts: list[Part]  # oldest first
+    against: list[Member]  # those that speak of that place or kind as past, planned, unreal or elsewhere
+
+    @property
+    def reports(self) -> list[Member]:
+        """Without those that add little, which are too often about something else."""
+        least = LEAST_BESIDE_A_TRUSTED if any(part.report.is_trusted for part in self.parts) else 0.0
+        ranked = sorted(self.parts, key=lambda part: part.tells * part.tie, reverse=True)
+        needed = {part.report.voice: part for part in reversed(ranked)}
+        firsts = [part for part in ranked if needed[part.report.voice] is part][: 0 if least else 2]
+        kept = (
+            part
+            for part in self.parts
+            if part.tells * part.tie >= max(least, FITTING)
+            or part.report.is_trusted
+            or any(part is each for each in firsts)
+        )
+        return [part.report for part in kept]
+
+
+def hearing(report: Member) -> Hearing:
+    assert report.hearing
+    return report.hearing
+
+
+def span_s(category: Category) -> float:
+    """Reports further apart are of no one group, and at this distance say half as much of each other."""
+    return INCIDENT_SPAN_S if category in INCIDENTS else GATHERING_SPAN_S
+
+
+def telling(report: Member) -> float:
+    return 0.0 if hearing(report).is_namesake else report.read().telling
+
+
+def fit(report: Member, category: Category, is_there: float = 0.0, in_thread: bool = False) -> float:
+    chances = report.read().categories
+    by_kind = float(LIKENESS[CATEGORIES.index(category)] @ chances)
+    return max(by_kind, IN_A_THREAD * in_thread, AT_THE_SPOT * is_there * (1 - max(chances) ** 4))
+
+
+def groups_around(report: Member, recent: list[Member]) -> Iterator[Group]:
+    """One for each kind and place that the new report could be of. `recent` ends with it."""
+    tellers = [each for each in recent if telling(each) >= TELLING]
+    anchors = {
+        (spot.key, spot.point): spot
+        for each in tellers
+        for spot in hearing(each).spots
+        if spot.sure >= FAINT and not spot.is_town
+    }
+    for category in _categories(tellers):
+        reach_m = TRAITS[category].reach_m
+        possible = [spot for spot in anchors.values() if not is_elsewhere(report, [spot], reach_m)]
+        for anchor in (*possible[-MOST_ANCHORS:], None):
+            parts = _parts(report, tellers, category, anchor)
+            if parts and parts[-1].report is report and (anchor is None or any(part.is_there for part in parts)):
+                yield Group(category, anchor, parts, _against(report, recent, category, anchor))
+
+
+def _categories(tellers: list[Member]) -> list[Category]:
+    """Those of the latest reports, since "what was that bang" has none and the reader can err."""
+    latest = (CATEGORIES[int(np.argmax(each.read().categories[:-1]))] for each in reversed(tellers))
+    return list(dict.fromkeys(latest))[:MOST_CATEGORIES]
+
+
+def _parts(newest: Member, tellers: list[Member], category: Category, anchor: Spot | None) -> list[Part]:
+    reach_m = TRAITS[category].reach_m
+    tellers = [each for each in tellers if abs(newest.time - each.time) <= span_s(category)]
+    threads = [hearing(each).thread for each in tellers]
+    parts = []
+    for report in tellers:
+        heard = hearing(report)
+        if is_elsewhere(report, [anchor] if anchor else [], reach_m):
+            continue
+        is_there = min(closeness(report, anchor, reach_m) / PLAIN, 1.0) if anchor else 0.0
+        in_town = max((spot.sure for spot in heard.spots if spot.is_town), default=0.0)
+        tie = max(is_there, BY_TOWN * in_town, BY_AUTHOR * min(heard.local / KNOWN, 1.0))
+        fitting = fit(
+            report, category, is_there * (anchor is not None and anchor.is_fine), threads.count(heard.thread) > 1
+        )
+        if fitting >= FITTING and (tie >= FAINT or report.is_trusted):
+            parts.append(
+                Part(
+                    report,
+                    telling(report) * min(1.0, fitting / IN_A_THREAD),
+                    is_there,
+                    1.0 if report.is_trusted else tie,
+                )
+            )
+    return parts
+
+
+def _against(newest: Member, recent: list[Member], category: Category, anchor: Spot | None) -> list[Member]:
+    return [
+        each
+        for each in recent
+        if telling(each) < TELLING
+        and abs(newest.time - each.time) <= GATHERING_SPAN_S
+        and (hearing(each).is_namesake or each.read().chance("past", "future", "unreal", "denial") >= FITTING)
+        and (
+            fit(each, category) >= IN_A_THREAD / 2
+            or (anchor and any(spot.key == anchor.key for spot in hearing(each).spots))
+        )
+        and not (anchor and is_elsewhere(each, [anchor], TRAITS[category].reach_m))
+    ]

@@ -1,0 +1,130 @@
+"""Whether a report, or a group of them, is of an event that is known. Kind, place and time must all agree."""
+
+from localevents.detect.categories import LIKENESS, TRAITS
+from localevents.detect.describing.assessment import LIKELY
+from localevents.detect.hearing.spots import Spot
+from localevents.detect.hearing.town import READ
+from localevents.detect.reports.grouping import FITTING, TELLING, Group, fit, hearing, telling
+from localevents.detect.reports.places import closeness, is_elsewhere, spots_of
+from localevents.detect.tracking.members import Member
+from localevents.detect.tracking.register import Register
+from localevents.detect.tracking.tracked_event import TrackedEvent
+from localevents.records import CATEGORIES, INCIDENTS, Category
+
+FURTHEST_M = 300_000.0
+# News from afar names the region, the nearest city or the village, as it pleases.
+AFAR_M, WIDESPREAD_AFAR_M = 25_000.0, 250_000.0
+JOINING, SAME_KIND = (
+    0.5,
+    0.6,
+)  # the fit that it takes away from the event's own spot, and once its witnesses have fallen quiet
+FRESH_S = 45 * 60.0  # after its last new witness, for so long a post that names no spot can be of it
+
+THRONG, READ_IN_A_THRONG = 30, 8  # past so many people, only one in so many of their likes is read
+
+# So many new people in a quarter of an hour, at so many times the pace of the hours before, are news again.
+OLD_S, BURST_S, BURST_PEOPLE, BURST_PACE = 6 * 3600.0, 900.0, 6, 6.0
+
+
+def is_open_to(tracked: TrackedEvent, report: Member) -> bool:
+    """The rest of the world has no say in the events of the user's area."""
+    earliest, latest = tracked.period()
+    is_in_time = earliest <= report.time <= latest or (tracked.status == "active" and report.time > latest)
+    return is_in_time and (not tracked.by_reports or tracked.in_area == hearing(report).in_area)
+
+
+def is_more_of_a_throng(report: Member, tracked: TrackedEvent) -> bool:
+    """By the word table alone, so that a disaster's thousands of posts need not all be read."""
+    if len(tracked.people) < THRONG or tracked.status != "active" or report.claim or report.is_trusted:
+        return False
+    is_alike = report.table_category == tracked.table_category and not is_elsewhere(
+        report, _spots(tracked), _reach_m(tracked)
+    )
+    return is_alike and bool(spots_of(report)) and report.fingerprint % READ_IN_A_THRONG != 0
+
+
+def event_of(report: Member, register: Register, near: list[int]) -> int | None:
+    """The slot of the active event that the report tells of or denies."""
+    is_denial = report.read().chance("denial") >= LIKELY
+    if telling(report) < TELLING and not is_denial:
+        return None
+    merits = {slot: _merit(report, register[slot], is_denial) for slot in near if register[slot].status == "active"}
+    return max((slot for slot, merit in merits.items() if merit), key=merits.__getitem__, default=None)
+
+
+def event_of_group(group: Group, register: Register, near: list[int]) -> int | None:
+    """The slot of the alerted event, active or lately ended, that a whole group is of."""
+    is_hearsay = sum(report.read().chance("report") for report in group.reports) >= LIKELY * len(group.reports)
+    for slot in reversed(near):
+        tracked = register[slot]
+        if not tracked.is_alerted or _likeness(_category(tracked), group.category) < JOINING:
+            continue
+        anchor, spots = group.anchor, _spots(tracked)
+        if anchor and not any(anchor.gap_m(spot) <= _reach_m(tracked) for spot in spots):
+            continue
+        # A town has many fires, so its name does not tie a new one to an old one. The news, though, is hours behind.
+        is_same_spot = anchor is not None and anchor.is_fine and spots[0].is_fine
+        if is_same_spot or is_hearsay or TRAITS[group.category].is_widespread or _is_fresh(tracked, group.reports[0]):
+            return slot
+    return None
+
+
+def fresh_burst(tracked: TrackedEvent, now: float) -> list[Member]:
+    """The reports of a new happening that an old event of its kind has been taking for its own."""
+    times = tracked.newcomers_at
+    burst = sum(time >= now - BURST_S for time in times)
+    if not tracked.by_reports or burst < BURST_PEOPLE or times[0] > now - OLD_S:
+        return []
+    before = sum(now - OLD_S <= time < now - BURST_S for time in times)
+    reports = [member for member in tracked.sample if member.hearing and member.time >= now - BURST_S]
+    return reports if burst / BURST_S >= BURST_PACE * before / OLD_S and len(reports) >= BURST_PEOPLE else []
+
+
+def _merit(report: Member, tracked: TrackedEvent, is_denial: bool) -> float:
+    """0 if it is not of the event."""
+    heard, spots, reach_m = hearing(report), _spots(tracked), _reach_m(tracked)
+    in_thread = any(member.hearing and member.hearing.thread == heard.thread for member in tracked.sample)
+    if not in_thread and is_elsewhere(report, spots, reach_m):
+        return 0.0
+    is_there = max(closeness(report, spot, reach_m) for spot in spots)
+    at_the_spot = max(closeness(report, spot, 0.0) for spot in spots) * spots[0].is_fine
+    fitting, is_fresh = fit(report, _category(tracked), at_the_spot, in_thread), _is_fresh(tracked, report)
+    if in_thread or (spots[0].is_fine and is_there >= LIKELY):
+        # The same kind can be told of from further away than one that is only like it, and for longer.
+        least = FITTING if in_thread or (is_fresh and at_the_spot >= LIKELY) else JOINING if is_fresh else SAME_KIND
+        is_of_it = (fitting if is_fresh else fit(report, _category(tracked), 0, in_thread)) >= least
+        return (
+            fitting + is_there + at_the_spot + in_thread
+            if is_of_it and (is_fresh or report.read().live >= LIKELY or is_denial)
+            else 0.0
+        )
+    is_hearsay = report.read().chance("report") >= LIKELY and not report.is_trusted
+    is_local = max(heard.local, *(spot.unique for spot in heard.spots), 0.0) >= READ
+    is_in_time = is_fresh or is_hearsay or is_denial or TRAITS[_category(tracked)].is_widespread
+    return fitting if fitting >= JOINING and is_local and is_in_time else 0.0
+
+
+def _is_fresh(tracked: TrackedEvent, report: Member) -> bool:
+    span_s = FRESH_S if _category(tracked) in INCIDENTS else 2 * FRESH_S
+    return report.time - min(tracked.newcomers_at[-1], tracked.latest_written_at) <= span_s
+
+
+def _category(tracked: TrackedEvent) -> Category:
+    assert tracked.event
+    return tracked.event.category
+
+
+def _likeness(one: Category, other: Category) -> float:
+    return float(LIKENESS[CATEGORIES.index(one), CATEGORIES.index(other)])
+
+
+def _spots(tracked: TrackedEvent) -> list[Spot]:
+    return tracked.spots if tracked.by_reports else [Spot(0, "", tracked.centre, tracked.reach_m, 1.0, 1.0)]
+
+
+def _reach_m(tracked: TrackedEvent) -> float:
+    traits = TRAITS[_category(tracked)]
+    if tracked.in_area or _spots(tracked)[0].is_fine:
+        return traits.reach_m
+    is_regional = traits.is_widespread and len(tracked.people) >= THRONG / 3
+    return WIDESPREAD_AFAR_M if is_regional else AFAR_M * (len(tracked.people) >= THRONG / 3) + traits.reach_m

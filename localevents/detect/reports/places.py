@@ -1,0 +1,48 @@
+"""How reports' places agree."""
+
+import math
+
+from localevents.detect.hearing.spots import FAINT, SURE, Spot
+from localevents.detect.tracking.members import Member
+
+PLAIN = 0.75  # a name that is this surely a place keeps its report out of a group elsewhere
+MOST_SPOTS = 8
+WIDTH_COST = 0.25  # in people, for each time that a place is e times as wide
+
+
+def spots_of(member: Member) -> tuple[Spot, ...]:
+    if member.hearing:
+        return member.hearing.spots
+    return (Spot(0, "", member.point, member.precision_m, 1.0, 1.0),)
+
+
+def closeness(member: Member, spot: Spot, reach_m: float) -> float:
+    """How surely a report names somewhere at the spot, and not only the town around it."""
+    return max((own.sure for own in spots_of(member) if not own.is_town and own.gap_m(spot) <= reach_m), default=0.0)
+
+
+def is_elsewhere(member: Member, spots: list[Spot], reach_m: float) -> bool:
+    """Whether a report plainly names places, and none is at any of the spots."""
+    named = [own for own in spots_of(member) if not own.is_town and own.sure >= FAINT]
+    is_near = any(own.gap_m(spot) <= reach_m for own in named for spot in spots)
+    return not is_near and any(own.sure >= PLAIN for own in named)
+
+
+def agreed_spots(members: list[Member], reach_m: float) -> list[Spot]:
+    """The place that most people's names point to, the finer the better, and then the others that lie near it."""
+    spots = list(
+        {(each.key, each.point): each for member in members for each in spots_of(member) if each.sure >= FAINT}.values()
+    )
+
+    def merit(spot: Spot) -> float:
+        support = {member.voice: closeness(member, spot, reach_m / 3) * (1 + member.is_trusted) for member in members}
+        named = {member.voice for member in members if any(own.key == spot.key for own in spots_of(member))}
+        return spot.sure * (sum(support.values()) + len(named) / 2) - WIDTH_COST * math.log(spot.radius_m)
+
+    ranked = sorted(
+        spots[-4 * MOST_SPOTS :],
+        key=lambda spot: (spot.sure >= SURE and not spot.is_town, spot.is_town, merit(spot)),
+        reverse=True,
+    )
+    near = [spot for spot in ranked[1:] if spot.sure >= SURE and spot.is_fine and spot.gap_m(ranked[0]) <= reach_m]
+    return [*ranked[:1], *near][:MOST_SPOTS]

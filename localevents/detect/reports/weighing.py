@@ -1,0 +1,97 @@
+"""Weighs evidence, not heads: the chance that a group of reports is a real happening, here and now."""
+
+import math
+from functools import cache
+from typing import NamedTuple
+
+import msgspec
+
+from localevents.detect.categories import TRAITS
+from localevents.detect.classifier import probability
+from localevents.detect.hearing.naming import uniqueness
+from localevents.detect.hearing.spots import either
+from localevents.detect.reports.grouping import Group, Part, hearing, span_s
+from localevents.detect.window import BOT
+from localevents.records import INCIDENTS
+from localevents.shipped import load_text
+
+SECOND_HAND = 0.5  # a copy or a bot's post, against someone's own words
+SAME_NAME = 2.0  # the odds that a name is meant locally, for each further person who uses it
+
+
+class Evidence(NamedTuple):
+    """The inputs of a logistic regression. A person's worth is from 0 to 1: how plainly they tell of it there."""
+
+    bias: float
+    first: float  # the worth of the best three people, and of the rest together
+    second: float
+    third: float
+    rest: float
+    official: float  # that a trusted author reports an incident
+    harm: float
+    crowd: float  # it is no incident
+    here: float  # the log of the chance that it is in the user's area and not at a namesake
+    vague: float  # no report names more than the town
+    afar: float  # it is outside the user's area, where posts are many and authors unknown
+    hearsay: float  # the share of it that is at second hand
+    against: float  # people who speak of it as past, planned, unreal or elsewhere
+    usual: float  # how many such reports that town makes in so long on any day
+
+
+def evidence(group: Group, usual_an_hour: float) -> Evidence:
+    newest = group.parts[-1].report
+    best: dict[int, tuple[float, Part]] = {}
+    for part in group.parts:
+        report = part.report
+        worth = part.tells * part.tie * 0.5 ** ((newest.time - report.time) / span_s(group.category)) ** 2
+        worth *= (
+            1.0
+            if report.is_trusted
+            else min(report.weight, SECOND_HAND if report.is_second_hand or report.flags & BOT else 1)
+        )
+        if worth > best.get(report.voice, (-1.0,))[0]:
+            best[report.voice] = worth, part
+    worths = [*sorted((worth for worth, _ in best.values()), reverse=True), 0.0, 0.0]
+    claims = [(worth, part.report.read()) for worth, part in best.values()]
+    is_vague = not (group.anchor and group.anchor.is_fine)
+    hours = (newest.time - group.parts[0].report.time) / 3600
+    return Evidence(
+        bias=1.0,
+        first=worths[0],
+        second=worths[1],
+        third=worths[2],
+        rest=math.log1p(sum(worths[3:])),
+        official=max(each.is_trusted * each.read().live * each.read().incident for each in group.reports),
+        harm=max(worth * claim.hurt for worth, claim in claims),
+        crowd=group.category not in INCIDENTS,
+        here=math.log(max(_here(group), 0.01)),
+        vague=is_vague,
+        afar=not hearing(newest).in_area,
+        hearsay=sum(worth * claim.chance("report") for worth, claim in claims) / max(sum(worths), 0.01),
+        against=math.log1p(len({each.voice for each in group.against} - best.keys())),
+        usual=math.log1p(usual_an_hour * abs(hours)) * is_vague,
+    )
+
+
+def chance(found: Evidence) -> float:
+    return probability(sum(weight * value for weight, value in zip(shipped_weights(), found, strict=True)))
+
+
+@cache
+def shipped_weights() -> Evidence:
+    return Evidence(**msgspec.json.decode(load_text("reports.json")))
+
+
+def _here(group: Group) -> float:
+    """Each name and each local author is a reason of its own."""
+    reach_m, anchor = TRAITS[group.category].reach_m, group.anchor
+    spots = [
+        spot
+        for part in group.parts
+        for spot in hearing(part.report).spots
+        if spot.is_town or (anchor and spot.gap_m(anchor) <= reach_m)
+    ]
+    authors = {hearing(part.report).thread: hearing(part.report).local * min(2 * part.tells, 1) for part in group.parts}
+    by_names, namers = uniqueness(spots), len({part.report.voice for part in group.parts if part.is_there})
+    odds = by_names / (1 - min(by_names, 0.999)) * SAME_NAME ** min(max(namers - 1, 0), 3)
+    return either(odds / (1 + odds), *authors.values())

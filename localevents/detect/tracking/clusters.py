@@ -1,0 +1,83 @@
+"""What becomes of a cluster of posts with coordinates that the classifier did not dismiss."""
+
+import math
+
+import numpy as np
+
+from localevents.detect.categories import TRAITS
+from localevents.detect.dbscan import LEAST_NEIGHBOURS
+from localevents.detect.describing.evidence import cluster_signals
+from localevents.detect.describing.keywords import keywords, marks
+from localevents.detect.scales import CORNER, radius_m
+from localevents.detect.tracking.matching import Candidate, involved, is_accounted_for, is_same, without_bystanders
+from localevents.detect.tracking.members import copy_members, metres_from
+from localevents.detect.tracking.register import LEAST_PEOPLE, Register
+from localevents.detect.window import FROM_TEXT, NO_AUTHOR, POSTS, TOLD
+
+WORTH_REVISING = 0.05  # a rise in a watched event's score
+WIDENING_SHARE = 1 / 3  # of a wider cluster's people, who must be beyond a storm's reach for it to grow
+
+
+def consider_cluster(register: Register, cluster: np.void, score: float, strong: bool, features: np.ndarray) -> None:
+    window = register.window
+    posts = window.posts.take(cluster["members"][: cluster["size"]] % POSTS)
+    if 2 * np.count_nonzero(posts["flags"] & FROM_TEXT) > len(posts):
+        return  # sharing a town's name is no closeness: such posts are grouped as reports
+    now, seen = float(posts["clock"][0]), Candidate.of(cluster, posts, window.terms)
+    if seen.scattered:
+        return
+    near = register.near(seen.centre, 2 * radius_m(seen.scale))
+    known = [slot for slot in near if is_same(register[slot], seen)]
+    if alerted := [slot for slot in known if register[slot].is_alerted]:
+        if strong:
+            _extend(register, alerted, seen, posts, score, now)
+        return
+    if is_accounted_for(seen, (register[slot] for slot in near)):
+        return
+    if not strong and any(score < register[slot].score + WORTH_REVISING for slot in known):
+        return
+    posts = posts.compress(posts["flags"] & TOLD == 0)
+    if len(register.credible(set(posts["voice"].tolist()))) < min(LEAST_PEOPLE, len(seen.voices)):
+        return
+    slot = register.begin(known, copy_members(window, posts[:1])[0], now, seen.scale, score)
+    tracked = register[slot]
+    tracked.take(window, (without_bystanders(window, posts) if strong else posts)[::-1])
+    words = keywords(tracked.sample)
+    tracked.signals = cluster_signals(cluster, posts, words)
+    if strong:
+        register.alert(slot, now)
+        tracked.tags = set() if posts["flags"][0] & NO_AUTHOR else marks(tracked.sample)
+        for other in known[1:]:
+            register.close(other, now)
+    register.revise(slot, now, words, tuple(features.tolist()))
+
+
+def _extend(register: Register, slots: list[int], seen: Candidate, posts: np.ndarray, score: float, now: float) -> None:
+    """Adds a strong cluster to the oldest active event that it matches, and merges others that it shows to be one."""
+    slot = min(slots, key=lambda slot: (register[slot].status != "active", register[slot].detected_at))
+    tracked = register[slot]
+    changed, tracked.score = tracked.undergo("strong evidence"), max(tracked.score, score)
+    new = posts.compress([seq not in tracked.voices for seq in seen.seqs])[::-1]
+    if len(new) and (seen.scale > CORNER or not tracked.is_gathering):
+        new = involved(register.window, new, tracked.keys, tracked.table_category)
+    if seen.scale > tracked.scale:
+        beyond = metres_from(tracked.centre, new) > tracked.reach_m
+        outside = len(set(new["voice"][beyond & (new["scale"] <= tracked.scale)].tolist()))
+        crowd = len(seen.voices) * WIDENING_SHARE if TRAITS[tracked.kind].is_widespread else len(tracked.people)
+        if outside >= max(LEAST_NEIGHBOURS, crowd):
+            tracked.scale, changed = seen.scale, True
+        else:
+            new = new[~beyond]
+    if len(new):
+        tracked.take(register.window, new)
+    for other_slot in slots:
+        other = register[other_slot]
+        within = math.dist(tracked.centre, other.centre) <= tracked.reach_m + other.reach_m
+        alike = other.kind == tracked.kind and not tracked.is_apart_from(other.tags, other.tag_users)
+        if other is not tracked and other.status == "active" and alike and within:
+            register.merge(other_slot, slot, now)
+            changed = True
+    if changed:
+        register.revise(slot, now)
+    elif len(new):
+        register.attend(slot, now)

@@ -1,0 +1,99 @@
+"""Checks the detector's tests: with any one signal or rule switched off, its test must fail.
+
+    python -m scripts.switch_off [NAME...]
+
+Each is switched off in a copy of the package. One in a kernel is compiled afresh, which takes up to half a minute.
+"""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+
+# The file in localevents/detect, its text, the text that switches the rule off, and the start of the test's name.
+RULES = {
+    "activity": (
+        "signals/cells.py",
+        'surprise(cell["voices"] - 1, usual * feed["voices"])',
+        "0.0",
+        "a_crowd_that_says",
+    ),
+    "voronoi": ("signals/cells.py", "        if report:", "        if False:", "the_voronoi_signal"),
+    "mood": ("signals/rhythm.py", "    return -math.log((2", "    return 0 * math.log((2", "the_mood_signal"),
+    "words": ("candidates.py", "= 2.0, 6.5, 2.5", "= 2.0, 1e9, 2.5", "a_rare_word"),
+    "concepts": ("candidates.py", "= 2.0, 6.5, 2.5", "= 2.0, 6.5, 1e9", "witnesses_who_share_no"),
+    "placeholder": ("voices.py", "return lasting and", "return False and lasting and", "a_coordinate_that_everyday"),
+    "copies": ("voices.py", "\nCOPY_WEIGHT = 0.4", "\nCOPY_WEIGHT = 1.0", "a_copy_counts"),
+    "bots": ("voices.py", "POSTS_TO_JUDGE = 12.0", "POSTS_TO_JUDGE = 1e9", "an_account_that_keeps"),
+    "quota": ("admission.py", "MOST_AN_HOUR = 240", "MOST_AN_HOUR = 1 << 30", "one_account_cannot_push"),
+    "merging": ("tracking/clusters.py", "and alike and within", "and False", "two_events_that_turn_out"),
+    "widening": ("tracking/clusters.py", "if outside >= max(", "if -1 >= max(", "two_events_that_turn_out"),
+    "scattered": ("tracking/clusters.py", "if seen.scattered:", "if False:", "a_crowd_all_over_town"),
+    "bystanders": (
+        "tracking/clusters.py",
+        "without_bystanders(window, posts) if strong else posts",
+        "posts",
+        "later_posts_join",
+    ),
+    "following": (
+        "tracking/register.py",
+        "while start < end and self._open.by_slot",
+        "while False",
+        "later_posts_join",
+    ),
+    "watching": ("tracking/register.py", "watched[0] if watched else", "0 if False else", "a_watched_candidate"),
+    "escalation": ("tracking/register.py", "return is_graver or", "return False and", "a_rise_in_severity"),
+    "credibility": ("tracking/register.py", "THIN_PEOPLE = 2, 6", "THIN_PEOPLE = 999, 6", "nobody_witnesses"),
+    "tags": ("tracking/tracked_event.py", "return voices.isdisjoint(self.tag_users)", "return False", "two_gatherings"),
+    "throng": ("tracking/matching.py", "len(tracked.people) >= THRONG", "False", "a_throng_on_one"),
+    "inside": (
+        "tracking/matching.py",
+        "return gap <= tracked.reach_m and (alike",
+        "return True or (alike",
+        "a_fire_inside",
+    ),
+    "lateness": ("tracking/matching.py", "(seen.is_late and", "(False and", "a_backlog_a_day"),
+    "reopening": (
+        "tracking/life.py",
+        '("ended", "strong evidence")',
+        '("merged", "strong evidence")',
+        "a_fire_that_flares",
+    ),
+    "aftermath": ("tracking/life.py", "= 12 * HOUR_S, 48", "= 6 * HOUR_S, 48", "an_ended_event_is_remembered"),
+    "newcomers": ("tracking/life.py", "(0 if is_brief else REGULARS_S)", "1e9", "one_accounts_hourly"),
+    "second reason": ("hearing/town.py", "PLACED = 0.6", "PLACED = 0.0", "a_strangers_small_name"),
+    "locals": ("hearing/locals.py", "return standing.score *", "return 0 *", "a_local_author"),
+    "threads": ("hearing/threads.py", "return parent.spots if", "return () if", "a_reply_or_a_quote"),
+    "elsewhere": ("hearing/naming.py", "    if is_elsewhere:", "    if False:", "a_distant_place"),
+    "kinds": ("reports/grouping.py", "return max(by_kind,", "return max(1.0, by_kind,", "two_kinds_in_one"),
+    "places": ("reports/places.py", "return not is_near and", "return False and", "one_kind_in_two"),
+    "fresh burst": ("reports/joining.py", "if not tracked.by_reports or burst", "if True or burst", "a_fresh_burst"),
+    "evidence": ("describing/assessment.py", "if evidence < max(", "if False and evidence < max(", "a_band_with"),
+    "harm": ("describing/assessment.py", "GRAVE_EVIDENCE = ", "GRAVE_EVIDENCE = 9 + ", "harm_makes"),
+    "denials": ("describing/assessment.py", "DENIERS = 2", "DENIERS = 9", "two_denials"),
+}
+
+
+def is_noticed(file: str, text: str, replacement: str, test: str) -> bool:
+    with tempfile.TemporaryDirectory() as folder:
+        for name in ("localevents", "tests"):
+            shutil.copytree(ROOT / name, Path(folder, name))
+        for name in ("resources", "pyproject.toml"):
+            Path(folder, name).symlink_to(ROOT / name)
+        path = Path(folder, "localevents/detect", file)
+        assert text in path.read_text(), f"{file} no longer has {text!r}"
+        path.write_text(path.read_text().replace(text, replacement))
+        command = [sys.executable, "-m", "pytest", "-x", "tests/detect", "-k", f"test_{test}"]
+        result = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+        return result.returncode == 1 and ("AssertionError" in result.stdout or "unpack" in result.stdout)
+
+
+if __name__ == "__main__":
+    unnoticed = []
+    for name in sys.argv[1:] or RULES:
+        unnoticed += [] if is_noticed(*RULES[name]) else [name]
+        print(f"{name}: {'NO TEST FAILS' if name in unnoticed else 'its test fails'}", flush=True)
+    sys.exit(bool(unnoticed))

@@ -1,0 +1,93 @@
+"""What an alert says of an event."""
+
+from datetime import timedelta
+
+import pytest
+
+from tests.detect.scenes import FIRE, NOON, alone, in_city, latest, run, scene
+from tests.detect.town import BRIGADE, heard, said
+
+FLOOD = [
+    "our street is flooded and the water is still rising",
+    "flood water is coming into the house",
+    "the road is under water, cars are floating",
+    "the whole neighbourhood is flooding right now",
+    "water up to the doors here, terrible flooding",
+    "the river has burst its banks and flooded us",
+]
+
+
+def varied(texts, *openings):
+    return [f"{opening} {text}" for opening in openings for text in texts]
+
+
+def test_a_band_with_a_stormy_name_is_no_weather():
+    texts = [
+        "Halestorm is on stage!",
+        "front row for halestorm tonight",
+        "halestorm are amazing live",
+        "rocking out to Halestorm",
+        "best halestorm show ever",
+        "halestorm encore!!",
+    ]
+    [event] = latest(run(in_city(scene(texts)), sensitivity=1).revisions)
+    assert (event.category in ("concert", "gathering"), event.severity) == (True, "low")
+
+
+@pytest.mark.parametrize(
+    ("text", "category"),
+    [
+        ("Block of flats has collapsed in Armley, three dead and people trapped", "collapse"),
+        ("Chlorine leak in Armley: residents are being evacuated", "hazard"),
+        ("Incendio en una vivienda en Armley: hay dos muertos", "fire"),
+        ("Schwerer Unfall in Armley: ein Mensch ist tot, die Straße ist gesperrt", "crash"),
+    ],
+)
+def test_harm_makes_an_event_grave_in_any_language(text, category):
+    [event] = latest(heard(said(text, author=BRIGADE)).revisions)
+    assert (event.category, event.severity) == (category, "high")
+
+
+def test_a_title_quotes_a_short_phrase_and_never_a_persons_name():
+    [event] = latest(
+        heard(said("Avoid Armley. A large warehouse is on fire. Updates to follow", author=BRIGADE)).revisions
+    )
+    assert event.title == "Fire in Armley, Leeds: A large warehouse is on fire"
+    [event] = latest(heard(said("Avoid Armley. The warehouse of John Quarles is on fire.", author=BRIGADE)).revisions)
+    assert event.title == "Fire in Armley, Leeds"
+
+
+def test_a_second_source_confirms_an_event():
+    one = latest(run(alone(scene(FIRE))).revisions)[0]
+    two = latest(
+        run(
+            alone(
+                scene(FIRE[:3], source="bluesky"),
+                scene(FIRE[3:], "v", at=NOON + timedelta(minutes=3), source="mastodon"),
+            )
+        ).revisions
+    )[0]
+    assert (one.confirmed, two.confirmed) == (False, True)
+
+
+def test_a_flood_on_one_coordinate_is_not_a_spot():
+    [event] = latest(run(alone(scene(FLOOD, across_m=0))).revisions)
+    assert event.approximate and event.radius_m >= 5000
+
+
+def test_a_disaster_lists_its_developments_its_calls_for_help_and_its_districts():
+    flood = scene(
+        varied(FLOOD, "wow", "omg", "look", "so", "hey", "ah", "oh", "well"), count=90, every_s=20, across_m=25_000
+    )
+    there = {"lat": 53.83, "lon": -1.6, "at": NOON + timedelta(minutes=25)}
+    call = scene(
+        ["Please help, we are trapped on the roof by the flood with two children, send a boat"], "help", **there
+    )
+    hospital = [
+        "the hospital is flooded and is being evacuated right now",
+        "they are evacuating patients from the flooded hospital",
+    ]
+    [event] = latest(run(in_city(flood, call, scene(hospital, "h", **there))).revisions)
+    told = {(each.kind, each.title.split()[0], len(each.examples)) for each in event.developments}
+    assert told == {("help", "Call", 1), ("development", "Evacuation", 2)}
+    assert len(event.districts) > 2 and sum(event.districts.values()) <= event.posts

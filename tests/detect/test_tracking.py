@@ -1,0 +1,163 @@
+"""Each of the tracker's rules, in a scene that needs it."""
+
+from datetime import timedelta
+
+import pyarrow as pa
+import pytest
+from msgspec.structs import replace
+
+from localevents.columns import numbered, post_table
+from localevents.records import to_micros
+from tests.detect.scenes import FIRE, NOON, POWER_CUT, alerts, alone, in_city, latest, new_engine, run, scene
+
+GIG = [
+    "the band just came on stage, what a concert",
+    "amazing gig, the crowd is singing every word",
+    "front row at the concert, so loud",
+    "encore! best live show ever",
+    "the support act is playing now, venue is packed",
+    "dancing at this gig, incredible set",
+]
+
+
+def later(**time):
+    return NOON + timedelta(**time)
+
+
+def varied(texts, *endings):
+    return [f"{ending} {text}" for ending in endings for text in texts]
+
+
+def test_two_events_that_turn_out_to_be_one_are_merged():
+    west, east = (
+        scene(varied(POWER_CUT, name), name, lon=lon, at=later(minutes=at))
+        for name, lon, at in (("ugh", -1.66, 0), ("oh", -1.44, 20))
+    )
+    everywhere = scene(
+        varied(POWER_CUT, "help", "wow", "again", "so", "well"),
+        "all",
+        lon=-1.55,
+        at=later(minutes=30),
+        count=90,
+        every_s=10,
+        across_m=25_000,
+    )
+    first, second = latest(run(in_city(west, east, everywhere)).revisions)
+    assert (second.status, second.merged_into) == ("merged", first.id)
+    assert first.radius_m > 5000
+
+
+def test_a_watched_candidate_keeps_its_id_when_it_is_alerted():
+    revisions = run(in_city(scene(FIRE)), sensitivity=0).revisions
+    [alert] = alerts(revisions)
+    assert next(each.event.status for each in revisions if each.event.id == alert.id) == "watching"
+
+
+def test_later_posts_join_without_a_cluster_and_bystanders_do_not():
+    lone = scene(["the fire at the carpet factory is still burning"], "lone", at=later(minutes=70))
+    bystanders = scene(["having a cup of tea", "my cat is asleep"], "by", at=NOON + timedelta(seconds=10), every_s=15)
+    posts = alone(scene(FIRE), lone, bystanders)
+    engine = new_engine()
+    revisions = engine.feed(posts).revisions + engine.tick(to_micros(later(hours=2)))
+    assert {posts["id"][seq].as_py() for each in revisions for seq in each.joined} == {
+        "lone0",
+        *(f"w{n}" for n in range(6)),
+    }
+
+
+def test_two_gatherings_in_one_building_are_told_apart_by_their_tags():
+    one, other = (
+        scene([f"{text} {tag}" for text in GIG], tag, at=later(minutes=at))
+        for tag, at in (("#zorbfest", 0), ("#quuxlive", 90))
+    )
+    assert len(alerts(run(in_city(one, other)).revisions)) == 2
+
+
+def test_a_crowd_all_over_town_is_watching_a_screen():
+    assert (
+        alerts(
+            run(
+                in_city(scene(varied(GIG, "wow", "yes", "omg", "so", "ah"), every_s=15, across_m=12_000)), sensitivity=1
+            ).revisions
+        )
+        == []
+    )
+
+
+def test_a_fire_inside_a_power_cut_is_an_event_of_its_own():
+    cut = scene(varied(POWER_CUT, "help", "wow", "again", "so", "well"), "cut", count=90, every_s=10, across_m=30_000)
+    assert [event.category for event in latest(run(in_city(cut, scene(FIRE, at=later(minutes=20)))).revisions)] == [
+        "outage",
+        "fire",
+    ]
+
+
+def test_a_rise_in_severity_alerts_again_and_growth_alone_does_not():
+    texts = [text for text in varied(FIRE, "wow", "omg", "look", "so", "hey", "ah", "oh") if "evacuated" not in text]
+    revisions = run(alone(scene(texts))).revisions
+    assert [each.event.severity for each in revisions if each.alert] == ["medium", "high"]
+    assert len(revisions) > 5
+
+
+@pytest.mark.parametrize(
+    ("texts", "hours", "alerted"), [(FIRE, 5, 1), (FIRE, 9, 2), (POWER_CUT, 9, 1), (POWER_CUT, 14, 2)]
+)
+def test_an_ended_event_is_remembered_for_as_long_as_its_kind_lingers(texts, hours, alerted):
+    again = scene(varied(texts, "oh no,"), "v", at=later(hours=hours))
+    assert len(alerts(run(in_city(scene(texts), again)).revisions)) == alerted
+
+
+def test_one_accounts_hourly_post_does_not_hide_the_next_fire():
+    hourly = scene(["carpet factory fire smoke flames"], "h", at=later(hours=1), count=12, every_s=3600, author="w0")
+    real = scene(varied(FIRE, "oh no,"), "v", at=later(hours=12, minutes=10))
+    assert len(alerts(run(in_city(scene(FIRE), hourly, real)).revisions)) == 2
+
+
+def test_nobody_witnesses_many_places_at_once():
+    fires = [
+        scene(varied(FIRE[:3], f"at number {n}"), f"f{n}-", lat=40 + n, at=later(seconds=5 * n), every_s=1)
+        for n in range(12)
+    ]
+    trolls = [[replace(post, author=f"troll{at}") for at, post in enumerate(posts)] for posts in fires]
+    assert len(alerts(run(alone(*fires), sensitivity=0.9).revisions)) == 12
+    assert len(alerts(run(alone(*trolls), sensitivity=0.9).revisions)) <= 2
+
+
+def test_a_backlog_a_day_old_is_found_and_marked_as_late():
+    live = scene(varied(FIRE, "now:"), "live", at=later(hours=26))
+    backlog = [*scene(FIRE), *scene(varied(FIRE, "oh no,"), "v", at=later(hours=12))]
+    step = run(numbered(post_table([*live, *backlog])))
+    assert [(event.started_at, event.late) for event in alerts(step.revisions)] == [
+        (later(hours=26), False),
+        (NOON, True),
+        (later(hours=12), True),
+    ]
+
+
+def test_a_post_that_is_too_far_from_the_clock_says_why_it_is_skipped():
+    posts = [
+        scene(FIRE[:1], name, at=at)[0] for name, at in (("a", NOON), ("b", later(days=-3)), ("c", later(days=400)))
+    ]
+    assert run(numbered(post_table(posts))).annotations["skipped"].to_pylist() == [None, "late", "ahead"]
+
+
+def test_a_name_that_is_edited_out_does_not_come_back():
+    engine, posts = (
+        new_engine(),
+        alone(scene([f"{text}, started by Zebulon Quarles" for text in FIRE[:4]] + FIRE[4:] + varied(FIRE, "look"))),
+    )
+    assert "Zebulon Quarles" in latest(engine.feed(posts[:4]).revisions)[0].keywords
+    revisions = engine.edit(pa.table({"seq": range(4), "text": FIRE[:4]})) + engine.feed(posts[4:]).revisions
+    assert len(revisions) > 1 and "Zebulon" not in repr(revisions)
+    assert not any(b"Zebulon" in array.tobytes() for array in engine.snapshot().values())
+
+
+def test_events_that_a_person_merged_stay_one():
+    engine = new_engine()
+    here, there = latest(
+        engine.feed(alone(scene(FIRE), scene(varied(POWER_CUT, "oh"), "p", lat=53.85, at=later(minutes=6)))).revisions
+    )
+    merged, kept = (each.event for each in engine.merge(there.id, here.id))
+    assert (merged.status, kept.authors, kept.category) == ("merged", 12, "fire")
+    more = numbered(post_table(scene(varied(POWER_CUT, "still"), "q", lat=53.85, at=later(minutes=20))), 100)
+    assert alerts(engine.feed(more).revisions) == []
