@@ -36,7 +36,10 @@ _NOT_COMING = (
 )
 # "mañana" and "Morgen" are also the morning.
 _MORNING = r"la|esta|una|buena|guten|heute|am|den|einen|gestern|goede|de|van"
-_PART_OF_DAY = r"abend|(?:nach|vor)?mittag|morgen|nacht|avond|middag|ochtend"
+_PART_OF_DAY = (
+    r" ?(?:night|evening|afternoon|morning|abend|(?:nach|vor)?mittag|morgen|nacht|avond|middag|ochtend|soir|matin|sera"
+    r"|à noite|à tarde|por la (?:mañana|tarde|noche)|вечером|утром)"
+)
 _MORE_RELATIVE = {
     0: "tonight|this evening|this afternoon|ce soir|esta noche|esta tarde|esta noite|vanavond|vanmiddag|stasera|今晚",
     1: "tmrw|tmr|tomoz|明晚|明早",

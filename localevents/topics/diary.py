@@ -7,7 +7,7 @@ are grouped by those words. The reader then tells plans from forecasts, memories
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import date, datetime, timedelta, timezone, tzinfo
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,9 +17,9 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.sparse import csr_array
 
 from localevents.geo.gazetteer import Gazetteer
-from localevents.records import INCIDENTS, Category, Example
+from localevents.records import CATEGORIES, INCIDENTS, Category, Example
+from localevents.text.reader import claim_of
 from localevents.text.reading import read
-from localevents.text.table import TABLE_CATEGORIES
 from localevents.text.titles import NOUNS
 from localevents.text.words import EMOJI, LINK, MENTION, NUMBER, spelling
 from localevents.topics.dates import clock_time, named_days, without_times
@@ -27,9 +27,10 @@ from localevents.topics.headings import Venue, heading, metres_apart, venues
 
 LEAST_AUTHORS = 3
 LEAST_RARITY = 3.3  # commoner words, such as "going" and "night", tell no event from another
-LEAST_G2 = 8.0  # of some word of a post with its date. The more words a day has, the more is asked.
+LEAST_G2 = 8.0  # of the two words of a post that go best with its date. The more words a day has, the more is asked.
 LEAST_LIKENESS = 0.09  # the mean cosine between the posts of two groups that are one event
-LEAST_FUTURE = 0.35  # the reader's mean chance that a group's posts tell of something to come
+LEAST_FUTURE = 0.6  # the reader's mean chance that a group's posts tell of something to come
+STRAY_FUTURE = 0.1  # below this, a post of a small group only shares a word with it
 OTHER_TOWN_M = 50_000
 WORDS_IN_A_POST = 12
 PRIOR_POSTS = 300  # how many posts a word's rarity in the language counts for, against its rate on other dates
@@ -97,7 +98,7 @@ def find_entries(
         if first <= day <= last and len(named) >= LEAST_AUTHORS
         for group in _groups(day, named, _weights(named, everywhere, len(posts), rarities))
     ]
-    accepted = [(group, category) for group in _settled(groups) if (category := _planned(group))]
+    accepted = list(filter(None, map(_planned, _settled(groups))))
     places = venues([[post.row for post in group.posts] for group, _ in accepted], gazetteer)
     entries = [_entry(group, category, venue) for (group, category), venue in zip(accepted, places, strict=True)]
     return sorted(entries, key=lambda entry: (entry.date, entry.time or "24", -entry.authors, entry.title))
@@ -150,7 +151,7 @@ def _weights(
 
 def _groups(day: date, named: list[_Post], weights: dict[int, tuple[float, float]]) -> Iterator[_Group]:
     """By average linkage, so that one post about two events does not join them."""
-    strength = [max((weights[term][1] for term in post.terms), default=0) for post in named]
+    strength = [sum(sorted(weights[term][1] for term in post.terms)[-2:]) for post in named]
     best = sorted(np.argsort(strength, kind="stable")[::-1][:MOST_POSTS_A_DAY])
     posts = [named[at] for at in best if strength[at] >= LEAST_G2 + 2 * np.log1p(len(weights))]
     if len(posts) < LEAST_AUTHORS:
@@ -188,13 +189,16 @@ def _settled(groups: list[_Group]) -> Iterator[_Group]:
             yield group._replace(posts=posts)
 
 
-def _planned(group: _Group) -> Category | None:
-    """Its category, or None if it is no plan."""
-    texts = [post.row["text"] for post in group.posts[:: -(-len(group.posts) // READ_POSTS)]]
-    category = TABLE_CATEGORIES[int(read(pa.array(texts)).categories.sum(axis=0).argmax())]
-    if category in INCIDENTS and category not in PLANNED_INCIDENTS:
+def _planned(group: _Group) -> tuple[_Group, Category] | None:
+    """The group without its strays, and its category; or None if it is no plan."""
+    claims = [claim_of(post.row["text"]) for post in group.posts[:: -(-len(group.posts) // READ_POSTS)]]
+    future = np.array([claim.chance("future") for claim in claims])
+    category = CATEGORIES[int(np.argmax(future @ np.array([claim.categories for claim in claims])))]
+    if len(future) == len(group.posts):
+        group = group._replace(posts=list(compress(group.posts, future >= STRAY_FUTURE)))
+    if future.mean() < LEAST_FUTURE or category in _FORECASTS or not _is_announced(group.day, group.posts):
         return None
-    return "other" if category in INCIDENTS and category not in PLANNED_INCIDENTS else category
+    return group, "other" if category in INCIDENTS and category not in PLANNED_INCIDENTS else category
 
 
 def _entry(group: _Group, category: Category, venue: Venue) -> Entry:
