@@ -16,7 +16,7 @@ from localevents.store.writer import WriteFailure
 ROUND_S = 2.0
 LIVE_S = 600  # a stream whose clock is this close to the wall's is live
 CATCH_UP_S = 300  # after a long stop, how long sources have to bring their backlog before time moves on without it
-FIGURES_S = 60
+FIGURES_S, NAMES_S = 60, 10
 SNAPSHOT_S = 600  # the least time between the snapshots that edits, deletions and lulls call for
 IN_A_LULL = 50_000  # posts worth a snapshot when it holds up no others
 SWEEP_S = 3600
@@ -47,6 +47,7 @@ class Upkeep:
         self._at = self._lagging_s = 0.0
         self._due: dict[str, float] = {}
         self._swept_clock = -math.inf
+        self._unplaced_names: list[tuple[str, int]] = []
 
     async def run(self, intake: Intake) -> None:
         last = time.monotonic()
@@ -62,6 +63,7 @@ class Upkeep:
                 intake.report(self._pipeline.writer.fail(error))
             else:
                 intake.report(None)
+                intake.unplaced_names = self._unplaced_names
                 if revised:
                     intake.announce()
             await asyncio.sleep(ROUND_S)
@@ -82,6 +84,8 @@ class Upkeep:
             pipeline.save(IN_A_LULL)
         if self._is_due("figures", FIGURES_S):
             pipeline.save_figures()
+        if self._is_due("names", NAMES_S):
+            self._unplaced_names = pipeline.engine.unplaced_names()
         if self._is_due("wipe", SWEEP_S):
             self._wipe()
         pipeline.writer.check()

@@ -15,7 +15,6 @@ from typing import Any, Self
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from msgspec.structs import replace
 
 from localevents.columns import ANNOTATION_SCHEMA, post_times
 from localevents.detect.engine import Engine
@@ -25,11 +24,12 @@ from localevents.pipeline.gate import FUTURE_US, HOLD_S, Admitted, Gate
 from localevents.pipeline.reader import SharedReader
 from localevents.pipeline.receipt import Receipt
 from localevents.pipeline.wallclock import SteadyClock
-from localevents.records import Deletion, Edit, Event, UserError, from_micros
+from localevents.records import Deletion, Edit, UserError, from_micros
 from localevents.settings import DetectionSettings
-from localevents.store import amendments, journal, retention, rules
+from localevents.store import amendments, retention, rules
+from localevents.store.actions import store_merger
 from localevents.store.batch import Batch
-from localevents.store.corrections import Correction, Merger, check_merger, merge_stored, record_correction
+from localevents.store.corrections import Merger, check_merger, merge_stored
 from localevents.store.database import FILE_FAULTS, Connection, explained, insert, rewrite, transaction
 from localevents.store.event_rows import TIME, EventRows, Routes
 from localevents.store.presence import Presence
@@ -40,7 +40,6 @@ from localevents.store.writer import Writer
 
 AWAITING_WRITER = 2  # batches
 SNAPSHOT_AFTER = 300_000  # posts; fewer are soon run through the engine again
-EDITS_REMEMBERED = 10_000
 
 log = logging.getLogger(__name__)
 
@@ -85,19 +84,15 @@ class Pipeline:
         self.engine = engine
         self._gate = Gate(self.writer.settled, last_seq, self.wall_clock)
         self._next_lapse = amendments.next_lapse(connection)
-        self._event_rows = EventRows(connection, self._routes)
+        self.event_rows = EventRows(connection, self._routes)
         self._columns = connection.table("posts").columns
         self._presence: Presence | None = None
         self._tick: tuple[int, int] | None = None
         self._seeds: object = None
         self._commits: deque[Future[Any]] = deque()
-        edited = connection.execute(
-            f"SELECT id, time, text FROM posts WHERE edited_at IS NOT NULL ORDER BY seq DESC LIMIT {EDITS_REMEMBERED}"
-        ).fetchall()
-        self._edits: dict[tuple[str, datetime], str] = {(id, time): text for id, time, text in reversed(edited)}
         self._retune()
         if self._routes:
-            self.writer.submit(self._event_rows.enqueue_unsent).result()
+            self.writer.submit(self.event_rows.enqueue_unsent).result()
 
     def __enter__(self) -> Self:
         return self
@@ -131,17 +126,17 @@ class Pipeline:
     def last_revision(self) -> int:
         """The number of the last revision that is committed."""
         self.writer.settled()
-        return self._event_rows.last_revision
+        return self.event_rows.last_revision
 
     def reader(self) -> Reader:
         return SharedReader(self)
 
     def enqueue(self, connection: Connection, messages: Sequence[tuple[str, bytes]]) -> None:
         """Within a write, queues messages that are of no one event or post. Each is a sink and a payload."""
-        self._event_rows.queue(connection, [(sink, None, None, payload) for sink, payload in messages])
+        self.event_rows.queue(connection, [(sink, None, None, payload) for sink, payload in messages])
 
     def reroute(self, routes: Routes) -> None:
-        self._routes = self._event_rows.routes = routes
+        self._routes = self.event_rows.routes = routes
 
     def sift(self, posts: pa.Table) -> pa.Table:
         """The posts that could matter to the user's area. The others are only counted."""
@@ -211,8 +206,6 @@ class Pipeline:
         )
         arrival = {"received_at": pa.array(np.full(size, admitted.at), TIME), "edited_at": pa.nulls(size, TIME)}
         rows = _side_by_side(rows, pa.table({"detect": posts["detect"]} | arrival))
-        if "skipped" not in rows.column_names:
-            rows = rows.append_column("skipped", pc.if_else(rows["detect"], None, "ahead"))
         return Batch(posts=rows.select(self._columns), revisions=step.revisions if step else [])
 
     def _amend(self, batch: Batch, edits: Sequence[Edit], deletions: Sequence[Deletion]) -> None:
@@ -223,8 +216,7 @@ class Pipeline:
         presence, arriving = self._presence, batch.posts
         if edits and (edited := amendments.find_edited(self.writer.settled, presence, edits, arriving)):
             batch.edited = _side_by_side(edited, self.engine.place(edited))
-            self._edits |= {(post["id"], post["time"]): post["text"] for post in edited.to_pylist()}
-            self._edits = dict(list(self._edits.items())[-EDITS_REMEMBERED:])
+            batch.revisions = [*batch.revisions, *self.engine.edit(edited)]
         if deletions and (erased := amendments.find_deleted(self.writer.settled, presence, deletions, arriving)):
             batch.erased = erased
             batch.revisions = [*batch.revisions, *self.engine.forget(erased["seq"].to_pylist())]
@@ -283,27 +275,14 @@ class Pipeline:
         finally:
             self.writer.open()
 
-    def correct(self, event_id: str, correction: Correction) -> None:
-        if correction.circle and correction.place is None:
-            correction = replace(correction, place=self.gazetteer.describe(*correction.circle))
-        now = from_micros(self.clock)
-
-        def store(connection: Connection) -> None:
-            self._event_rows.store_by_hand(connection, [record_correction(connection, event_id, correction, now)])
-
-        self.writer.submit(store).result()
-
     def merge(self, event_id: str, merger: Merger) -> None:
         check_merger(self.writer.settled(), event_id, merger.into)
         with self._advancing():
-            revisions = merge_stored(self.writer.settled(), event_id, merger.into, from_micros(self.clock))
-
-            def store(connection: Connection) -> None:
-                self._event_rows.store_by_hand(connection, revisions)
-                journal.record(connection, event_id, merger.name, {"merged": merger.into})
-
-            self._commit(Batch(by_hand=store)).result()
-            recovery.adopt_events(self.writer.settled(), self.engine)
+            held = self.engine.merge(event_id, merger.into)
+            revisions = held or merge_stored(self.writer.settled(), event_id, merger.into, from_micros(self.clock))
+            self._commit(Batch(by_hand=partial(store_merger, self.event_rows, event_id, merger, revisions))).result()
+            if not held:
+                recovery.adopt_events(self.writer.settled(), self.engine)
 
     def reconfigure(self, settings: DetectionSettings) -> None:
         """For settings that differ only in their lists."""
@@ -320,6 +299,7 @@ class Pipeline:
         if settings == self.settings:
             return
         with self._advancing():
+            self.engine.retune(settings)
             self.settings = settings
 
             def store(connection: Connection) -> None:
@@ -366,10 +346,6 @@ class Pipeline:
         with explained(self.path), self._advancing():
             self._recover()
 
-    def _with_edits(self, event: Event) -> Event:
-        examples = [replace(post, text=self._edits.get((post.id, post.time), post.text)) for post in event.examples]
-        return replace(event, examples=tuple(post for post in examples if post.text))
-
     @contextmanager
     def _advancing(self) -> Iterator[None]:
         self.writer.check()
@@ -384,8 +360,6 @@ class Pipeline:
     def _commit(self, batch: Batch, result: Callable[[bool], Any] = bool) -> Future[Any]:
         """`result` is told whether there is anything new for sinks and streams."""
         batch.tick, self._tick = self._tick, None
-        if self._edits:  # the engine goes on quoting a post as it first read
-            batch.revisions = [replace(each, event=self._with_edits(each.event)) for each in batch.revisions]
         if batch.amends:
             remove_snapshot(self.path)
             self.unsaved = math.inf
@@ -395,9 +369,9 @@ class Pipeline:
             self._commits.popleft().result()
 
         def store(connection: Connection) -> Any:
-            before = self._event_rows.last_row
-            batch.store(connection, self._event_rows)
-            return result(bool(batch.revisions) or batch.amends or self._event_rows.last_row > before)
+            before = self.event_rows.last_row
+            batch.store(connection, self.event_rows)
+            return result(bool(batch.revisions) or batch.amends or self.event_rows.last_row > before)
 
         commit = self.writer.submit(store)
         self._commits.append(commit)

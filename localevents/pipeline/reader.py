@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
+from msgspec.structs import replace
 
-from localevents.store.actions import EventAction
+from localevents.records import from_micros
+from localevents.store.actions import EventAction, store_correction
 from localevents.store.corrections import Correction, Merger
 from localevents.store.reader import Reader
 from localevents.store.rules import Rule, set_rule
@@ -31,11 +34,16 @@ class SharedReader(Reader):
     def _act(self, event_id: str, action: EventAction) -> None:
         pipeline = self._pipeline
         match action:
-            case Judgement():
-                pipeline.writer.submit(lambda connection: record_judgement(connection, event_id, action)).result()
+            case Judgement() as judgement:
+                pipeline.writer.submit(lambda connection: record_judgement(connection, event_id, judgement)).result()
             case Correction():
+                if action.circle and action.place is None:
+                    action = replace(action, place=pipeline.gazetteer.describe(*action.circle))
                 with pipeline.turn:
-                    pipeline.correct(event_id, action)
+                    now = from_micros(pipeline.clock)
+                    pipeline.writer.submit(
+                        partial(store_correction, pipeline.event_rows, event_id, action, now)
+                    ).result()
             case Merger():
                 with pipeline.turn:
                     pipeline.merge(event_id, action)

@@ -28,11 +28,16 @@ _SAME_SOURCE = "known.source IS NOT DISTINCT FROM given.source"
 
 
 def find_edited(settled: Settled, presence: Presence, edits: Sequence[Edit], arriving: pa.Table) -> pa.Table:
-    """The posts, stored or arriving, whose text the edits change, with their new text."""
+    """The posts, stored or arriving, whose text the edits change, reposts included, with their new text."""
     given = _as_table({(edit.source, edit.id): edit for edit in edits}.values())
-    sql = f"""SELECT {", ".join(f"known.{name}" if name != "text" else "given.text" for name in _WHOLE)}
-        FROM known JOIN given ON known.id = given.id AND {_SAME_SOURCE} AND known.text != given.text ORDER BY seq"""
-    return _find(settled, presence.spans(given, "id", "id"), given, arriving, sql)
+    columns = ", ".join("given.text" if name == "text" else f"known.{name}" for name in _WHOLE)
+
+    def find(field: Field) -> pa.Table:
+        sql = f"""SELECT {columns} FROM known JOIN given
+            ON known.{field} = given.id AND {_SAME_SOURCE} AND known.text != given.text"""
+        return _find(settled, presence.spans(given, "id", field), given, arriving, sql)
+
+    return _each_once(pa.concat_tables([find("id"), find("repost_of")]))
 
 
 def find_deleted(settled: Settled, presence: Presence, deletions: Sequence[Deletion], arriving: pa.Table) -> pa.Table:
@@ -47,8 +52,11 @@ def find_deleted(settled: Settled, presence: Presence, deletions: Sequence[Delet
     whole = _as_table(each for each in deletions if each.id is None)
     theirs = "(given.author IS NULL OR known.author = given.author)"
     own = pa.concat_tables([find(single, "id", "id", theirs), find(whole, "author", "author")])
-    found = pa.concat_tables([own, find(own, "id", "repost_of")])
-    return found.take(np.unique(found["seq"].to_numpy(), return_index=True)[1])
+    return _each_once(pa.concat_tables([own, find(own, "id", "repost_of")]))
+
+
+def _each_once(posts: pa.Table) -> pa.Table:
+    return posts.take(np.unique(posts["seq"].to_numpy(), return_index=True)[1])
 
 
 def find_authored(connection: Connection, author: str, source: str | None) -> pa.Table:
@@ -99,7 +107,7 @@ def _find(
 
 def apply_edits(connection: Connection, edited: pa.Table) -> list[Event]:
     """`edited` has each post's seq, id, new text and new annotations. Returns the events that now read differently."""
-    changes = ", ".join(f"{name} = given.{name}" for name in ("text", *ANNOTATION_SCHEMA.names))
+    changes = ", ".join(f"{name} = given.{name}" for name in ("text", *ANNOTATION_SCHEMA.names) if name != "skipped")
     query_with(
         connection, edited, f"UPDATE posts SET {changes}, edited_at = now() FROM given WHERE posts.seq = given.seq"
     )

@@ -53,8 +53,10 @@ def record_correction(connection: Connection, event_id: str, correction: Correct
     earlier = _stored(connection, [event_id]).get(event_id)
     whole = replace(earlier[0], **correction.changes) if earlier else correction
     connection.execute("DELETE FROM corrections WHERE event_id = ?", [event_id])
-    row = [event_id, *(getattr(whole, field) for field in FIELDS)]
-    connection.execute(f"INSERT INTO corrections (event_id, {', '.join(FIELDS)}) SELECT ?{', ?' * len(FIELDS)}", row)
+    row = [event_id, earlier[1].corrections + 1 if earlier else 1, *(getattr(whole, field) for field in FIELDS)]
+    connection.execute(
+        f"INSERT INTO corrections (event_id, times, {', '.join(FIELDS)}) SELECT ?, ?{', ?' * len(FIELDS)}", row
+    )
     point = correction.circle and "{:.5f}, {:.5f}".format(*correction.circle)
     position = " ".join(filter(None, [correction.place, point and f"({point})" if correction.place else point]))
     record(
@@ -83,9 +85,8 @@ def with_corrections(connection: Connection, revisions: Sequence[Revision], ids:
     for revision in revisions:
         if revision.event.id in stored:
             correction, last = stored[revision.event.id]
-            event = replace(
-                _corrected(revision.event, correction), revision=max(revision.event.revision, last.revision + 1)
-            )
+            number = max(revision.event.revision, last.revision + 1)
+            event = replace(_corrected(revision.event, correction), revision=number, corrections=last.corrections)
             alert = revision.alert and (revision.first_alert or _is_news(event, last))
             revision, stored[event.id] = replace(revision, event=event, alert=alert), (correction, event)
         corrected.append(revision)
@@ -93,14 +94,18 @@ def with_corrections(connection: Connection, revisions: Sequence[Revision], ids:
 
 
 def _stored(connection: Connection, ids: Collection[str]) -> dict[str, tuple[Correction, Event]]:
+    """Each event's correction and its latest revision, with the count of its corrections up to date."""
     rows = connection.execute(
-        f"""SELECT id, event, {", ".join(f"corrections.{field}" for field in FIELDS)}
+        f"""SELECT id, event, times, {", ".join(f"corrections.{field}" for field in FIELDS)}
         FROM corrections JOIN candidates ON id = event_id WHERE id IN ?""",
         [list(ids)],
     ).fetchall()
     return {
-        id: (Correction(**dict(zip(FIELDS, fields, strict=True))), msgspec.json.decode(event, type=Event))
-        for id, event, *fields in rows
+        id: (
+            Correction(**dict(zip(FIELDS, fields, strict=True))),
+            replace(msgspec.json.decode(event, type=Event), corrections=times),
+        )
+        for id, event, times, *fields in rows
     }
 
 

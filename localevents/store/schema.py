@@ -65,7 +65,7 @@ MIGRATIONS = [
     INSERT INTO journal SELECT event_id, updated_at, NULL, 'note', note FROM verdicts WHERE note IS NOT NULL;
     CREATE TABLE corrections (
         event_id VARCHAR, title VARCHAR, category VARCHAR, latitude DOUBLE, longitude DOUBLE, radius_m DOUBLE,
-        place VARCHAR
+        place VARCHAR, times INTEGER
     );
     CREATE TABLE discards (time TIMESTAMPTZ, posts BIGINT);
     CREATE TABLE unsent (number BIGINT);

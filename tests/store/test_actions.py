@@ -13,7 +13,7 @@ from localevents.store.connecting import connect
 from localevents.store.corrections import Correction, Merger
 from localevents.store.rules import Rule
 from localevents.store.verdicts import Judgement
-from tests.store.streams import city, column, crash, first_grown, open_pipeline, to_every_sink
+from tests.store.streams import city, column, crash, first_grown, notes, open_pipeline, to_every_sink
 
 
 @pytest.fixture(params=["running", "file"])
@@ -76,6 +76,7 @@ def test_a_correction_reaches_the_sinks_and_outlives_revisions_and_a_crash(path,
     assert [each.revision for each in history] == list(range(1, len(history) + 1))
     later = history[event.revision + 1 :]
     assert {(each.title, each.category, each.latitude) for each in later} == {("Gas leak at the depot", "hazard", 53.9)}
+    assert [each.corrections for each in history[event.revision - 1 :]] == [0, 1] + [2] * len(later)
     assert later[-1].status == "ended" and later[-1].posts == queries.event(connect(unbroken), event.id).posts
     alerts = column(path, "SELECT alert FROM revisions WHERE event_id = ? ORDER BY number", [event.id])
     assert alerts[event.revision : event.revision + 2] == [True, False]
@@ -140,3 +141,16 @@ def test_the_desks_lists_join_the_configurations_and_last(path, desk):
             pipeline.reader().set_rule(Rule("muted_word", "lottery", remove=True))
     with open_pipeline(path) as pipeline:
         assert (pipeline.settings.trusted_authors, pipeline.settings.muted_words) == ((), ("The Arena",))
+
+
+def test_a_muted_author_counts_for_nothing_from_then_on_also_after_a_crash(path):
+    pipeline = open_pipeline(path)
+    pipeline.append(notes(1, author="bob"))
+    pipeline.reader().set_rule(Rule("muted_author", "@Bob"))
+    pipeline.append(notes(2, author="bob"))
+    crash(pipeline)
+    with open_pipeline(path) as pipeline:
+        pipeline.append(notes(3, author="bob"))
+        pipeline.reader().set_rule(Rule("muted_author", "bob", remove=True))
+        pipeline.append(notes(4, author="bob"))
+    assert column(path, "SELECT skipped FROM posts") == [None, "muted", "muted", None]

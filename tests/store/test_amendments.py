@@ -67,6 +67,26 @@ def test_an_edit_replaces_the_text_everywhere_and_for_good(path, marked):
     assert post["id"] in queries.memberships(connect(path), [event.id])[event.id].post_ids
 
 
+@pytest.mark.parametrize("text", ["So sorry, Corrected", ""])
+def test_words_that_were_edited_away_leave_the_engine_its_snapshot_and_reposts(path, unbroken, text, monkeypatch):
+    monkeypatch.setattr(pipeline_module, "SNAPSHOT_AFTER", 1)
+    event, cut = first_grown(unbroken)
+    ids = set(queries.memberships(connect(unbroken), [event.id])[event.id].post_ids)
+    rows = city()[:cut].to_pylist()
+    marked = [row for row in rows if row["id"] in ids][:6]
+    for row in marked:
+        row["text"] += f", started by Zebulon {MARK} @{MARK}"
+    rows.append(rows[-1] | {"id": "copy", "text": marked[0]["text"], "repost_of": marked[0]["id"]})
+    with open_pipeline(path, route=to_every_sink) as pipeline:
+        pipeline.append(pa.Table.from_pylist(rows, city().schema)).result()
+        assert "revisions" in tables_that_say(pipeline, MARK)
+        pipeline.append(notes(), [Edit(None, row["id"], text) for row in marked])
+        pipeline.append(city()[cut : cut + 30])
+    assert not tables_that_say(path, MARK)
+    assert MARK.lower().encode() not in beside(path, "snapshot").read_bytes().lower()
+    assert all(post.text for each in queries.revisions(connect(path), event.id) for post in each.examples)
+
+
 def test_which_posts_a_deletion_takes(path):
     repost = Post(id="9", time=NOON, text="note 1", source="feed", author="cy", repost_of="1")
     stored = [notes(1, 2, source="feed", author="ann"), notes(1, author="ann"), notes(3, source="feed", author="bo")]
