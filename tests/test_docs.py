@@ -131,7 +131,7 @@ def test_help_has_an_example_that_fits(path):
 
 
 @pytest.mark.parametrize(
-    ("typed", "offered"), [("rep", "replay report"), ("events --wi", "--with-posts"), ("topics --method m", "mabed")]
+    ("typed", "offered"), [("rep", "replay report"), ("events --with-", "--with-posts"), ("topics --method m", "mabed")]
 )
 def test_the_shell_completes_commands_options_and_choices(typed, offered):
     asking = {"COMP_WORDS": f"localevents {typed}", "COMP_CWORD": str(len(typed.split()))}
