@@ -3,6 +3,7 @@
 import logging
 import math
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
@@ -196,7 +197,9 @@ class Pipeline:
 
     def _detect(self, admitted: Admitted) -> Batch:
         posts, size = admitted.posts, len(admitted.posts)
+        began = time.thread_time()
         step = self.engine.feed(posts) if size else None
+        self.unsaved += recovery.work_since(began, size) if size else 0
         if self._presence:
             self._presence.add(posts)
         if posts["expires_at"].null_count < size:
@@ -364,7 +367,7 @@ class Pipeline:
             remove_snapshot(self.path)
             self.unsaved = math.inf
         else:
-            self.unsaved += len(batch.posts or ()) + recovery.POSTS_A_TICK * bool(batch.tick)
+            self.unsaved += recovery.POSTS_A_TICK * bool(batch.tick)
         while len(self._commits) >= AWAITING_WRITER:
             self._commits.popleft().result()
 

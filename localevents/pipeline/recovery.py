@@ -6,6 +6,7 @@ recent log warms the statistics, and the engine takes over the stored events. Ei
 
 import logging
 import math
+import time
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 import pyarrow as pa
+from msgspec.structs import replace
 
 from localevents.columns import POST_SCHEMA
 from localevents.detect.engine import Engine
@@ -22,8 +24,9 @@ from localevents.store.schema import break_lineage, read_meta
 from localevents.store.snapshots import Stamp, read_snapshot
 from localevents.version import VERSION
 
-WARMING_POSTS = 500_000
+WARMING_POSTS, WARMING_DAYS = 500_000, 30  # whichever is less; the engine remembers nobody for longer
 MOST_TO_RERUN = 5_000_000  # beyond this, exactness is not worth the wait
+POSTS_A_SECOND = 20_000  # posts that take the engine longer, as those that it must read closely do, count as more
 POSTS_A_TICK = 100  # what a tick costs to rerun, since it splits a batch
 READ_BYTES, ROW_BYTES = 16 << 20, 200  # to read at once, and what a post takes besides its text
 NEVER = 1 << 62
@@ -60,7 +63,7 @@ def recover(connection: Connection, path: Path, engine: Engine, settings: object
         start = 0
     else:
         log.info("Learning again from the latest stored posts. Stored events stand, and none is sent again")
-        _rerun(connection, engine, max(0, last_seq - WARMING_POSTS), last_seq, horizon, with_ticks=False)
+        _rerun(connection, engine, _warming_start(connection, last_seq, horizon), last_seq, horizon, with_ticks=False)
         [(revised,)] = connection.execute(
             "SELECT epoch_us(max(updated_at)) FROM candidates WHERE epoch_us(updated_at) <= ?", [horizon]
         ).fetchall()
@@ -80,10 +83,27 @@ def record_run(connection: Connection, digest: str, settings: object, last_seq: 
             break_lineage(connection)
 
 
-def _rerun(connection: Connection, engine: Engine, after: int, last_seq: int, horizon: int, *, with_ticks: bool) -> int:
+def _warming_start(connection: Connection, last_seq: int, horizon: int) -> int:
+    [(first,)] = connection.execute(
+        f"""WITH latest AS (SELECT seq, time FROM posts WHERE seq > ? AND detect AND epoch_us(time) <= ?)
+        SELECT min(seq) FROM latest WHERE time > (SELECT max(time) FROM latest) - INTERVAL {WARMING_DAYS} DAY""",
+        [last_seq - WARMING_POSTS, horizon],
+    ).fetchall()
+    return first - 1 if first else last_seq
+
+
+def work_since(began: float, posts: int) -> float:
+    """What the engine has done on this thread since `time.thread_time` read `began`, in posts."""
+    return max(posts, (time.thread_time() - began) * POSTS_A_SECOND)
+
+
+def _rerun(
+    connection: Connection, engine: Engine, after: int, last_seq: int, horizon: int, *, with_ticks: bool
+) -> float:
     """Feeds the log again, discarding what the engine says. Returns the work done, in posts."""
     if not last_seq:
         return 0
+    began = time.thread_time()
     ticks = dict(
         connection.execute(
             "SELECT after_seq, epoch_us(max(time)) FROM ticks WHERE after_seq >= ? GROUP BY after_seq",
@@ -106,7 +126,7 @@ def _rerun(connection: Connection, engine: Engine, after: int, last_seq: int, ho
             if seq:
                 engine.tick(ticks[seq])
             fed = end
-    return last_seq - after + POSTS_A_TICK * len(ticks)
+    return work_since(began, last_seq - after + POSTS_A_TICK * len(ticks))
 
 
 def _cuts(connection: Connection, after: int, last_seq: int) -> list[int]:
@@ -125,10 +145,25 @@ def _cuts(connection: Connection, after: int, last_seq: int) -> list[int]:
 def adopt_events(connection: Connection, engine: Engine) -> None:
     """Events that ended but can still reopen are included, so that one that flares up again is not alerted twice."""
     rows = connection.execute(
-        """SELECT any_value(event), coalesce(list(seq ORDER BY seq) FILTER (seq IS NOT NULL), [])
+        """WITH remembered AS (SELECT id FROM candidates
+            WHERE ended_at IS NULL OR (status = 'ended' AND detected_at IS NOT NULL AND epoch(ended_at) > ?))
+        SELECT any_value(event), coalesce(list(seq ORDER BY seq) FILTER (seq IS NOT NULL), [])
         FROM candidates LEFT JOIN event_posts ON id = event_id
-        WHERE ended_at IS NULL OR (status = 'ended' AND detected_at IS NOT NULL AND epoch(ended_at) > ?)
+        WHERE id IN (FROM remembered)
+            OR (merged_into IN (FROM remembered) AND id IN (SELECT event_id FROM journal WHERE action = 'merged'))
         GROUP BY id, started_at ORDER BY started_at, id""",
         [engine.clock / 1e6 - engine.remembered_s],
     ).fetchall()
-    engine.adopt([(msgspec.json.decode(event, type=Event), seqs) for event, seqs in rows])
+    stored = [(msgspec.json.decode(event, type=Event), seqs) for event, seqs in rows]
+    by_id = {event.id: event for event, _ in stored}
+
+    def unmerged(event: Event) -> Event:
+        whole = by_id[event.merged_into or event.id]
+        return replace(
+            event, merged_into=None, status=whole.status, updated_at=whole.updated_at, ended_at=whole.ended_at
+        )
+
+    engine.adopt([(unmerged(event), seqs) for event, seqs in stored])
+    for event, _ in stored:
+        if event.merged_into:  # by a person: the engine would take more posts of it for a new event
+            engine.merge(event.id, event.merged_into)

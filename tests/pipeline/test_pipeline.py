@@ -7,6 +7,7 @@ import pytest
 
 from localevents.columns import post_table
 from localevents.pipeline import pipeline as pipeline_module
+from localevents.pipeline import recovery
 from localevents.pipeline.pipeline import OutOfOrder
 from localevents.records import Post, to_micros
 from localevents.settings import DetectionSettings
@@ -27,7 +28,6 @@ def test_posts_are_stored_as_given_and_events_are_found(unbroken):
     assert all(set(each.first_alert.post_ids) <= set(each.post_ids) for each in members.values())
     assert column(unbroken, "SELECT count(*) FROM outbox") == [0]
     assert column(unbroken, "SELECT settings->>'sensitivity' FROM runs") == ["0.5"]
-    assert not beside(unbroken, "snapshot").exists()
 
 
 def test_a_duplicate_has_the_same_source_id_and_time(path):
@@ -59,6 +59,14 @@ def test_a_restart_in_the_middle_of_an_event_is_exact(path, unbroken, snapshot, 
         assert pipeline.is_reproducible
         pipeline.append(city(), in_order=True)
     assert outcome(connect(path)) == outcome(connect(unbroken))
+
+
+@pytest.mark.parametrize(("posts_a_second", "saved"), [(0, False), (10**12, True)])
+def test_a_snapshot_is_saved_only_if_the_posts_would_be_slow_to_run_again(path, monkeypatch, posts_a_second, saved):
+    monkeypatch.setattr(recovery, "POSTS_A_SECOND", posts_a_second)
+    with open_pipeline(path) as pipeline:
+        pipeline.append(notes(1, 2))
+    assert beside(path, "snapshot").exists() == saved
 
 
 def test_ticks_are_logged_so_that_a_restart_does_not_end_an_event_twice(path, unbroken):

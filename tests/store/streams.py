@@ -66,6 +66,6 @@ def first_alert(path, condition="first_alert"):
     return event, count
 
 
-def first_grown(path, event_id=None):
+def first_grown(path):
     """The same for an event that is large enough to lose some posts and go on."""
-    return first_alert(path, f"status = 'active' AND event.authors::INT >= 8 AND event_id LIKE '{event_id or '%'}'")
+    return first_alert(path, "status = 'active' AND event.authors::INT >= 8")

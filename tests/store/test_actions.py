@@ -3,6 +3,8 @@
 import json
 import shutil
 from contextlib import contextmanager
+from datetime import timedelta
+from itertools import pairwise
 
 import pytest
 
@@ -11,9 +13,10 @@ from localevents.settings import DetectionSettings
 from localevents.store import queries
 from localevents.store.connecting import connect
 from localevents.store.corrections import Correction, Merger
+from localevents.store.database import beside
 from localevents.store.rules import Rule
 from localevents.store.verdicts import Judgement
-from tests.store.streams import city, column, crash, first_grown, notes, open_pipeline, to_every_sink
+from tests.store.streams import city, column, crash, first_alert, first_grown, notes, open_pipeline, to_every_sink
 
 
 @pytest.fixture(params=["running", "file"])
@@ -105,8 +108,9 @@ def test_a_wrong_correction_changes_nothing(path, unbroken, wrong):
 
 
 def test_a_merger_moves_the_posts_and_lasts(path, unbroken, desk):
-    first, *_, last = queries.events(connect(unbroken))
-    whole, cut = first_grown(unbroken, last.id)
+    events = queries.events(connect(unbroken))
+    first, second = next((a, b) for a, b in pairwise(events) if a.ended_at - b.detected_at > timedelta(hours=3))
+    whole, cut = first_alert(unbroken, f"first_alert AND event_id = '{second.id}'")
     with open_pipeline(path) as pipeline:
         pipeline.append(city()[:cut])
     with desk() as reader:
@@ -114,6 +118,7 @@ def test_a_merger_moves_the_posts_and_lasts(path, unbroken, desk):
         for again in ((first.id, whole.id), (whole.id, first.id), (whole.id, whole.id), (whole.id, "none")):
             with pytest.raises(UserError):
                 reader.merge(again[0], Merger(again[1]))
+    beside(path, "snapshot").unlink(missing_ok=True)
     with open_pipeline(path, route=to_every_sink) as pipeline:
         assert {each["id"]: each["status"] for each in queued(pipeline)} == {first.id: "merged", whole.id: "active"}
         pipeline.append(city())
@@ -122,6 +127,7 @@ def test_a_merger_moves_the_posts_and_lasts(path, unbroken, desk):
     members = queries.memberships(reader, [first.id, whole.id])
     assert set(members[first.id].post_ids) < set(members[whole.id].post_ids)
     assert queries.event(reader, whole.id).posts == len(members[whole.id].post_ids)
+    assert len(queries.events(reader)) == len(events)  # the rest of its posts raised no new one
 
 
 def test_the_desks_lists_join_the_configurations_and_last(path, desk):
