@@ -118,7 +118,7 @@ class Memory:
             return Notice(reason, event, due, told.notices)
         if event.disputed != told.disputed:
             return Notice("disputed" if event.disputed else "upheld", event, known, told.notices)
-        if _corrections(event) > told.corrections:
+        if event.corrections > told.corrections:
             return Notice("corrected", event, known, told.notices)
         if told.ended:
             return Notice("resumed", event, change.watches, told.notices)
@@ -139,7 +139,7 @@ class Memory:
             notices = (*notice.earlier, (event.revision, event.updated_at))
             ended, said = event.status == "ended", before if before and not notice.wakes else event
             self._told[event.id] = _Told(
-                news.severity, news.category, watches, notices, ended, said.disputed, _corrections(said)
+                news.severity, news.category, watches, notices, ended, said.disputed, said.corrections
             )
         self._told = {
             key: told
@@ -164,10 +164,6 @@ class SentDevelopments:
             self._ids[development.id] = None
         self._ids = dict.fromkeys(list(self._ids)[-DEVELOPMENTS_KEPT:])
         return msgspec.json.encode(list(self._ids)).decode()
-
-
-def _corrections(event: object) -> int:
-    return getattr(event, "corrections", 0)
 
 
 def _is_above(severity: Severity, told: Severity | None) -> bool:

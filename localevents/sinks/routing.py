@@ -32,7 +32,7 @@ class Router:
         for sink, own in self._own.items():
             met = tuple(match for name, match in matches.items() if name in own)
             wanted = bool(met) or sink in self._takes_all
-            if wanted or (own and (event.status != "active" or revision.alert or getattr(event, "corrections", False))):
+            if wanted or (own and (event.status != "active" or revision.alert or event.corrections)):
                 rows.append((sink, msgspec.json.encode(Change(event, revision.alert and wanted, met))))
         return rows
 

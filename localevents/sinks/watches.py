@@ -56,7 +56,7 @@ class Watches:
             return
         trusted, found = set(map(plain_name, self.trusted_authors())), posts.take(rows)
         for post, text in zip(found.to_pylist(), _as_words(found["text"].to_pylist()), strict=True):
-            if post["sensitive"] or post["repost_of"] or post.get("skipped") in ("muted", "late"):
+            if post["sensitive"] or post["repost_of"] or post["skipped"] in ("muted", "late"):
                 continue
             post["trusted"] = bool(post["trusted"]) or plain_name(post["author"] or "") in trusted
             met = (watch.match_post(post, text) for watch in watches if watch.has_area or self._is_in_area(post))

@@ -95,7 +95,9 @@ async def test_what_a_sink_refused_is_kept_and_sent_again_by_hand_or_by_a_restar
 async def test_a_watch_gets_single_posts_in_the_area_that_use_its_words(start, receiver):
     words = {"words": ("major incident", "murder"), "exclude_words": ("dancefloor",), "single_posts": True}
     site = Watch(name="Site", latitude=53.8, longitude=-1.55, radius_m=300, sinks=("mqtt",), **words)
-    detection = DetectionSettings(area=Area(53.8, -1.55, 20_000), trusted_authors=("@Police",))
+    detection = DetectionSettings(
+        area=Area(53.8, -1.55, 20_000), trusted_authors=("@Police",), muted_authors=("troll",)
+    )
     settings = {"watches": (Watch(name="Grave", sinks=("desk",), **words), site), "webhooks": (hook(receiver, "desk"),)}
     async with (
         start(detection=detection, **settings) as (daemon, client),
@@ -110,6 +112,7 @@ async def test_a_watch_gets_single_posts_in_the_area_that_use_its_words(start, r
             {"id": "far", "text": "A murder, they say", "lat": 40.0, "lon": 4.0},
             {"id": "excluded", "text": "Murder on the dancefloor", **LEEDS},
             {"id": "half", "text": "A major delay, but no incident", **LEEDS},
+            {"id": "muted", "text": "A murder, honest", "author": "troll", **LEEDS},
             {"id": "warned", "text": "A murder next door", "sensitive": True, **LEEDS},
         )
         await until(lambda: receiver.calls["/desk"] and heard)
@@ -140,6 +143,17 @@ async def test_single_posts_are_gathered_for_a_chat_and_hold_up_no_alert(start, 
         await until(lambda: len(receiver.calls["/chat"]) == 3)
     titles = [body["text"].splitlines()[0] for body in receiver.objects("/chat")]
     assert titles == ["A post for Fires", "Fire at Dam Square", "2 posts for Fires"]
+
+
+async def test_a_correction_reaches_the_chat_once(start, receiver):
+    async with start(webhooks=(hook(receiver, "chat", format="slack"),)) as (daemon, client):
+        await alert(daemon, FIRE)
+        async with client.post("/events/fire1/correction", json={"title": "Fire at the palace"}) as response:
+            assert response.status == 200
+        await alert(daemon, replace(FIRE, revision=5), replace(FIRE, id="last"))
+        await until(lambda: len(receiver.calls["/chat"]) == 3)
+    titles = [body["text"].splitlines()[0] for body in receiver.objects("/chat")]
+    assert titles == ["Fire at Dam Square", "Corrected: Fire at the palace", "Fire at Dam Square"]
 
 
 async def test_a_changed_watch_takes_effect_and_a_bad_sink_does_not(start, receiver, tmp_path):

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 from xml.etree import ElementTree
 
 from aiohttp import web
@@ -73,4 +74,4 @@ async def test_commands_work_through_the_daemon_and_find_its_broker(start, path)
             assert (await asyncio.to_thread(run, "test-alert", "--db", path)).exit_code == 0
             await until(lambda: any(alert["id"].startswith("test-") for alert in heard.objects("#")))
     assert json.loads(while_running[0].splitlines()[0])["post_ids"]
-    assert while_running == outputs()
+    assert [re.sub("<li>Since the daemon started.*?</li>", "", text) for text in while_running] == outputs()

@@ -75,7 +75,11 @@ async def test_posts_are_stored_once_through_edits_deletions_and_a_restart(tmp_p
             async with running(path) as daemon:
                 await daemon.until_sources(lambda all: {each["state"] for each in all.values()} == {"live", "ended"})
                 await until(lambda: bluesky.sockets and mastodon.sockets)
-                await bluesky.publish(commit(1, "Fire in Leeds"), commit(2, "Fire in Tokyo"), commit(3, "Nice soup"))
+                await bluesky.publish(
+                    commit(1, "Fire in Leeds"),
+                    commit(2, "Fire in Tokyo", did="did:plc:bob"),
+                    commit(3, "Nice soup", did="did:plc:cy"),
+                )
                 await bluesky.publish(commit(4, "Snow in Leeds"))
                 await mastodon.publish(status(1, "Flood in Leeds"), status(2, "Hail in Leeds"))
                 await relay.publish(regretted)
