@@ -56,7 +56,7 @@ async def alert(daemon, *events):
     """Stores events as if the engine had found them."""
     pipeline = daemon.intake.pipeline
     revisions = [revision(event, alert=True) for event in events]
-    await asyncio.wrap_future(pipeline.writer.submit(lambda db: pipeline._event_rows.store(db, revisions)))
+    await asyncio.wrap_future(pipeline.writer.submit(lambda db: pipeline.event_rows.store(db, revisions)))
     daemon.intake.announce()
 
 
