@@ -30,7 +30,7 @@ def test_a_band_with_a_stormy_name_is_no_weather():
         "best halestorm show ever",
         "halestorm encore!!",
     ]
-    [event] = latest(run(in_city(scene(texts)), sensitivity=1).revisions)
+    [event] = latest(run(alone(scene(texts)), sensitivity=1).revisions)
     assert (event.category in ("concert", "gathering"), event.severity) == (True, "low")
 
 

@@ -201,7 +201,7 @@ def test_posts_with_and_without_coordinates_make_one_event(reports_after):
 def test_with_no_area_a_towns_name_is_enough_and_one_alert_silences_no_other():
     flood = [
         "The river has burst its banks in Otley, water everywhere",
-        "Otley is flooding, cars are stuck",
+        "Bad flooding in Otley, cars are stuck",
         "Flood water is coming into houses in Otley",
     ]
     fire = [text.replace("harehills", "Leeds") for text in FIRE]

@@ -89,7 +89,7 @@ def groups_around(report: Member, recent: list[Member]) -> Iterator[Group]:
         for anchor in (*possible[-MOST_ANCHORS:], None):
             parts = _parts(report, tellers, category, anchor)
             if parts and parts[-1].report is report and (anchor is None or any(part.is_there for part in parts)):
-                yield Group(category, anchor, parts, _against(report, recent, category, anchor))
+                yield Group(category, anchor, parts, _against(parts, recent, category, anchor))
 
 
 def _categories(tellers: list[Member]) -> list[Category]:
@@ -125,11 +125,13 @@ def _parts(newest: Member, tellers: list[Member], category: Category, anchor: Sp
     return parts
 
 
-def _against(newest: Member, recent: list[Member], category: Category, anchor: Spot | None) -> list[Member]:
+def _against(parts: list[Part], recent: list[Member], category: Category, anchor: Spot | None) -> list[Member]:
+    newest, threads = parts[-1].report, {hearing(part.report).thread for part in parts}
     return [
         each
         for each in recent
         if telling(each) < TELLING
+        and (hearing(each).thread not in threads or each.read().chance("denial") >= FITTING)
         and abs(newest.time - each.time) <= GATHERING_SPAN_S
         and (hearing(each).is_namesake or each.read().chance("past", "future", "unreal", "denial") >= FITTING)
         and (
