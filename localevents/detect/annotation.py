@@ -13,7 +13,6 @@ from localevents.columns import ANNOTATION_SCHEMA, post_times
 from localevents.detect.authors import Authors, Lists
 from localevents.detect.clock import AHEAD, COUNTED, MUTED, SKIPPED, advance, new_clock
 from localevents.detect.hearing.spots import Hearing, Spot
-from localevents.detect.hearing.threads import Threads
 from localevents.detect.hearing.town import Heard, Learned, Town
 from localevents.detect.hearing.town_map import implied_area
 from localevents.detect.hearing.world import World
@@ -77,7 +76,7 @@ class Annotator:
         self.lists = Lists(settings)
         area = settings.area or implied_area(gazetteer)
         self.town = Town(gazetteer, area) if area else None
-        self._world = World()
+        self._world = World(gazetteer.places)
         self._geotagger = Geotagger(gazetteer, settings.area)
 
     @property
@@ -85,16 +84,16 @@ class Annotator:
         return {"clock": self.clock} | {f"geotagger_{name}": array for name, array in self._geotagger.state.items()}
 
     def snapshot(self) -> dict[str, np.ndarray]:
-        heard = (self.town.learned if self.town else Learned(), self._world.posts)
+        heard = (self.town.learned if self.town else Learned(), self._world.learned)
         return {"hearing": np.frombuffer(msgpack.encode(heard), np.uint8)}
 
     def restore(self, arrays: dict[str, np.ndarray]) -> None:
-        learned, self._world.posts = msgpack.decode(arrays["hearing"].tobytes(), type=tuple[Learned, Threads])
+        learned, self._world.learned = msgpack.decode(arrays["hearing"].tobytes(), type=tuple[Learned, Learned])
         if self.town:
             self.town.learned = learned
 
     def forget(self, seqs: Container[int]) -> None:
-        self._world.forget(seqs)
+        self._world.learned.forget(seqs)
         if self.town:
             self.town.forget(seqs)
 
@@ -129,7 +128,8 @@ class Annotator:
     def _annotate(self, posts: pa.Table, skipped: int, clock: np.ndarray, preview: bool = False) -> Annotated:
         learn = skipped == COUNTED and not preview
         reading, authors = read(posts["text"]), self.lists.apply(posts)
-        positions = self._geotagger.locate(posts, reading, clock, learn=learn)
+        located = self._geotagger.explain(posts, reading, clock, learn=learn)
+        positions = located.positions
         heard: list[Heard] = []
         left = np.ones(len(posts), bool)
         if town := self.town:
@@ -143,7 +143,7 @@ class Annotator:
             left = ~inside
             left[[each.row for each in heard if each.is_report or each.position]] = False
         if learn:
-            heard += self._world.hear(posts, reading, authors, positions, left)
+            heard += self._world.hear(posts, reading, authors, located, left)
         for row, hearing, spot, _ in heard:
             origin = positions.origin[row]
             if spot and (origin in (NO_ORIGIN, PROFILE) or (hearing.in_area and origin >= TEXT)):

@@ -7,7 +7,7 @@ from localevents.records import Category
 NOUNS: dict[Category, str] = {
     "fire": "Fire", "explosion": "Explosion", "crash": "Crash", "crime": "Police incident", "flood": "Flooding",
     "storm": "Severe weather", "earthquake": "Earthquake", "outage": "Outage", "transport": "Travel disruption",
-    "collapse": "Collapse", "hazard": "Hazardous leak", "rescue": "Rescue", "protest": "Protest",
+    "collapse": "Collapse", "hazard": "Hazard", "rescue": "Rescue", "protest": "Protest",
     "concert": "Concert", "sport": "Sports event", "gathering": "Gathering", "other": "Unusual activity",
 }  # fmt: skip
 APPROXIMATELY = re.compile("^(near|around|far from) ")

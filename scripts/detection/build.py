@@ -2,7 +2,7 @@
 
     python -m scripts.detection.build DATA [--held-out | --ablate]
 
-DATA holds streams/NAME.jsonl.gz and truth/NAME.jsonl. With --held-out, each stream is scored by a classifier that saw
+DATA holds streams/NAME.jsonl.gz for each of scripts/truth. With --held-out, each stream is scored by a classifier that saw
 neither it nor any stream that shares its text; and again, a third of its days at a time, by one that saw no real
 post of those days. --ablate repeats the first with the classifier blind to each signal in turn.
 """
@@ -40,7 +40,17 @@ SIGNALS = {  # by how their features' names begin
     "voices": ("humanity", "regulars", "visitor", "voices", "copies", "reposts", "posts_each"),
 }
 FOLDS, DAY_BEGINS_S = 3, 3 * 3600
-SHOWN = ("f1", "precision", "recall", "median_delay_min", "category_accuracy", "decoys", "false", "repeat")
+SHOWN = (
+    "f1",
+    "precision",
+    "recall",
+    "median_delay_min",
+    "category_accuracy",
+    "alarms",
+    "false_alarms",
+    "false",
+    "repeat",
+)
 
 
 def held_out(

@@ -27,7 +27,8 @@ from localevents.training.evaluation import Known, Outcome, alerts_from, judge
 from localevents.training.examples import TrainingSet, training_set_from
 from localevents.training.truth import read_truth
 
-SHARE_TEXT = {"city-a": "new-jersey-sandy", "untagged-a": "new-jersey-sandy"}
+TRUTH = Path(__file__).parent.parent / "truth"
+SHARE_TEXT = {"city-a": "new-jersey-sandy"}
 CLUSTER_PARTS = 3
 
 
@@ -40,19 +41,19 @@ class Stream(NamedTuple):
 
 
 def real_streams(data: Path) -> list[Stream]:
+    """Those with coordinates, since the classifier sees no others."""
     streams = []
-    for path in sorted((data / "truth").glob("*.jsonl")):
+    for path in sorted(TRUTH.glob("*.jsonl")):
         posts = parse_body(gzip.decompress((data / "streams" / f"{path.name}.gz").read_bytes())).posts
         truth = read_truth(path)
-        streams.append(Stream(path.stem, SHARE_TEXT.get(path.stem, path.stem), posts, truth))
+        if posts["lat"].null_count < len(posts):
+            streams.append(Stream(path.stem, SHARE_TEXT.get(path.stem, path.stem), posts, truth))
     return streams
 
 
 def variations(stream: Stream) -> Iterator[Stream]:
     """The same stream as other feeds might have brought it, and with simulated events and decoys planted in it."""
     posts = stream.posts
-    if posts["lat"].null_count == len(posts):
-        return
     if not posts["author"].null_count:
         anonymous = posts.set_column(posts.column_names.index("author"), "author", pa.nulls(len(posts), pa.string()))
         anonymous = anonymous.slice(0, 42_000)
@@ -90,7 +91,7 @@ def with_labelled_clusters(data: Path, stream: Stream) -> Iterator[Stream]:
 def simulated_streams() -> Iterator[Stream]:
     towns = [(300, 20_000, 14), (1000, 4000, 8), (4000, 6000, 4), (15_000, 8000, 2), (50_000, 15_000, 0.75)]
     for seed, (posts_a_day, radius_m, days) in enumerate(towns):
-        for kind, options in enumerate([{}, {"authors": False}, {"tagged": 0.0}]):
+        for kind, options in enumerate([{}, {"authors": False}, {"tagged": 0.7}]):
             made = simulate(
                 10 * seed + kind, posts_a_day=posts_a_day, radius_m=radius_m, days=days, events=18, decoys=12,
                 witnesses=10, quiet_share=0.02, **options,

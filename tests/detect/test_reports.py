@@ -5,7 +5,7 @@ import pytest
 from localevents.geo.distance import metres
 from tests.detect.scenes import FIRE as AT_THE_FIRE
 from tests.detect.scenes import NOON, alerts, alone, latest, run, scene
-from tests.detect.town import ARMLEY, BRIGADE, CORNER, FIRE, HAREHILLS, SHOOTING, heard, said
+from tests.detect.town import AREA, ARMLEY, BRIGADE, CORNER, FIRE, HAREHILLS, SHOOTING, heard, said
 
 OFFICIAL = "MAJOR INCIDENT: a building has collapsed in Armley. People are trapped. Crews are at the scene."
 
@@ -72,6 +72,24 @@ def test_a_trusted_accounts_other_posts_are_no_alert_in_the_town(text):
 )
 def test_the_words_of_an_incident_are_not_an_incident(texts):
     assert not found(said(texts))
+
+
+@pytest.mark.parametrize("area", [AREA, None])
+def test_a_longer_name_that_one_post_puts_elsewhere_is_elsewhere_in_the_next(area):
+    fire = [
+        "Huge fire at Leeds Castle, we have been evacuated",
+        "Smoke and flames at Leeds Castle",
+        "Big fire at Leeds Castle right now",
+    ]
+    assert found(said(fire, after=2), area=area, trusted_authors=())
+    assert not found(said("Fire at Leeds Castle, crews from Maidstone on the way", "m"), said(fire, after=2), area=area)
+
+
+def test_an_event_just_after_a_long_silence_is_alerted_once():
+    [event] = found(
+        said(["a", "b", "c"], "x", after=-2000), said([*FIRE, "the fire in harehills is spreading"], every=1)
+    )
+    assert event.authors == 4
 
 
 def test_a_thread_is_one_group_at_its_questions_place():

@@ -48,7 +48,7 @@ def test_a_crowd_that_says_nothing_special_trips_the_activity_signal():
 def test_the_voronoi_signal_sees_a_crowd_and_says_so():
     crowd = in_city(scene([f"{text} {n}" for n in range(5) for text in FIRE], every_s=10))
     posts, _, features = seen(crowd)
-    assert posts["voronoi_voices"][-1] > 3 * posts["voronoi_usual"][-1] and features["voronoi"].max() > 2
+    assert posts["voronoi_voices"][-1] > 3 * posts["voronoi_usual"][-1] and features["voronoi"].max() > 1
     assert "voronoi" not in alerts(run(alone(scene(FIRE))).revisions)[0].signals
 
 

@@ -111,7 +111,11 @@ class Describer:
         if not position.name:
             return self._gazetteer.describe(latitude, longitude, position.radius_m)
         town = self._gazetteer.town_at(latitude, longitude)
-        return position.name if position.approximate or town in position.name else f"{position.name}, {town}"
+        return (
+            position.name
+            if (position.approximate and not position.is_a_spot) or town in position.name
+            else f"{position.name}, {town}"
+        )
 
     def _districts(self, tracked: TrackedEvent) -> dict[str, int]:
         counts: Counter[str] = Counter()

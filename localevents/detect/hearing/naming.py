@@ -35,6 +35,7 @@ MOST_READINGS, AMONG_MANY = 4, 0.45  # a name that more places bear is only a hi
 COMMONEST_STREET = 3.3  # in rarity: "the" and "at" make no crossing
 NEAR_CROSSING = 8  # words between two streets' names; when they are side by side the rest is in no doubt
 SIDE_BY_SIDE = 2
+MINOR = 30_000  # people
 ELSEWHERE_ODDS, AGAINST = 0.5, 0.3  # a distant place in the same post leaves this much of a name's uniqueness
 
 
@@ -61,13 +62,16 @@ def name_spots(town: TownMap, words: Words, matches: np.ndarray, mentions: np.nd
     for mention in mentions[(mentions["place"] != NOWHERE) & (mentions["odds"] > 0)]:
         first, last, row = int(mention["first"]), int(mention["last"]), int(mention["place"])
         around = [span for span in spans if span[0] < last and first < span[1]]
-        if town.holds(row) or row == town.town:
+        if town.holds(row):
             if not around and (row == town.town or town.gazetteer.places["kind"][row] <= DISTRICT):
                 spots.append(_spot(town, row, row, CERTAIN, TOWN_NAME if row == town.town else SURE))  # as inflected
                 spans.append((first, last))
         elif not _covers(town, row):
             is_namesake |= any(span[1] - span[0] <= last - first for span in around) and mention["support"] > 2
-            is_elsewhere |= not around and mention["odds"] > ELSEWHERE_ODDS
+            place = town.gazetteer.places[row]
+            # Beside the town's name, a village's is likelier that of a district which the map lacks.
+            is_minor = place["kind"] >= TOWN and place["population"] < MINOR and any(spot.is_town for spot in spots)
+            is_elsewhere |= not around and not is_minor and mention["odds"] > ELSEWHERE_ODDS
     if is_elsewhere:
         spots = [replace(spot, unique=spot.unique * AGAINST) for spot in spots]
     return Named(spots, spans, is_elsewhere, bool(is_namesake))

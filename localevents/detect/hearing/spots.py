@@ -6,6 +6,7 @@ from msgspec import Struct
 
 Point = tuple[float, float, float]
 
+SETTLED_SHARE = 0.8  # of a town's radius, which is only a guess from its population
 SURE = 0.5  # from this chance on, words are taken for the name of a place
 FAINT = 0.15  # below this one they count for nothing
 WIDEST_FINE_M = 2500.0  # a district is a position; a city is not
@@ -28,8 +29,9 @@ class Spot(Struct, frozen=True, array_like=True, gc=False):
         return not self.is_town and self.radius_m <= WIDEST_FINE_M
 
     def gap_m(self, other: "Spot") -> float:
-        """Between the two circles' edges, and negative where they overlap."""
-        return math.dist(self.point, other.point) - self.radius_m - other.radius_m
+        """About how far apart they are, and negative where they overlap. Little lies at a circle's edge."""
+        narrow, wide = sorted(each.radius_m * (SETTLED_SHARE if each.is_settlement else 1) for each in (self, other))
+        return math.dist(self.point, other.point) - wide - narrow / 2
 
 
 class Hearing(Struct, frozen=True, array_like=True, gc=False):

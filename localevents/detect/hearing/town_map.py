@@ -26,7 +26,7 @@ from localevents.geo.names import (
     may_begin,
     no_prefixes,
 )
-from localevents.geo.places import CROSSING, DISTRICT, STREET, TOWN
+from localevents.geo.places import CROSSING, DISTRICT, NOWHERE, STREET, TOWN
 from localevents.settings import Area
 from localevents.text.reading import read
 from localevents.text.words import AFTER_COMMA, EMOJI, HASHTAG, LINK, MENTION, NUMBER, Words, spelling
@@ -84,8 +84,9 @@ class TownMap:
         """Whether each position is in the area. One that is not a number is not."""
         return _metres_from(self.area, {"latitude": latitude, "longitude": longitude}) <= self.area.radius_m
 
-    def holds(self, row: int) -> bool:
-        return bool(self._inside[row])
+    def holds(self, rows: Any) -> Any:
+        """Whether each of the gazetteer's places is one of the area's, or its main town."""
+        return (self._inside[rows] | (rows == self.town)) & (rows != NOWHERE)
 
     def circle(self, row: int) -> tuple[Point, float]:
         place = self.gazetteer.places[row]
@@ -138,6 +139,8 @@ class TownMap:
         listed = np.union1d(listed, [] if self.town is None else [self.town]).astype(np.int64)
         labels = pa.array(map(self.gazetteer.label, listed.tolist()), pa.string())
         parts: list[tuple[np.ndarray, ...]] = [(keys_of(labels, prefixes), listed, np.full(len(listed), WHOLE))]
+        adjectives = pc.binary_join_element_wise(labels, "er", "")  # as in "Leipziger Norden"
+        parts.append((keys_of(adjectives, prefixes), listed, np.full(len(listed), STEM)))
         added = pc.equal(own["rule"], ALLOW).fill_null(False).to_numpy(zero_copy_only=False)
         for column, form in (("spellings", WHOLE), ("stems", STEM)):
             owners = pc.list_parent_indices(own[column].combine_chunks()).to_numpy()

@@ -18,6 +18,7 @@ JOINING, SAME_KIND = (
     0.5,
     0.6,
 )  # the fit that it takes away from the event's own spot, and once its witnesses have fallen quiet
+SAME_KIND_LATER = 0.75  # for a whole group of new witnesses
 FRESH_S = 45 * 60.0  # after its last new witness, for so long a post that names no spot can be of it
 
 THRONG, READ_IN_A_THRONG = 30, 8  # past so many people, only one in so many of their likes is read
@@ -29,8 +30,7 @@ OLD_S, BURST_S, BURST_PEOPLE, BURST_PACE = 6 * 3600.0, 900.0, 6, 6.0
 def is_open_to(tracked: TrackedEvent, report: Member) -> bool:
     """The rest of the world has no say in the events of the user's area."""
     earliest, latest = tracked.period()
-    is_in_time = earliest <= report.time <= latest or (tracked.status == "active" and report.time > latest)
-    return is_in_time and (not tracked.by_reports or tracked.in_area == hearing(report).in_area)
+    return earliest <= report.time <= latest and (not tracked.by_reports or tracked.in_area == hearing(report).in_area)
 
 
 def is_more_of_a_throng(report: Member, tracked: TrackedEvent) -> bool:
@@ -57,14 +57,17 @@ def event_of_group(group: Group, register: Register, near: list[int]) -> int | N
     is_hearsay = sum(report.read().chance("report") for report in group.reports) >= LIKELY * len(group.reports)
     for slot in reversed(near):
         tracked = register[slot]
-        if not tracked.is_alerted or _likeness(_category(tracked), group.category) < JOINING:
+        is_fresh = _is_fresh(tracked, group.parts[0].report)
+        if not tracked.is_alerted or _likeness(_category(tracked), group.category) < (
+            JOINING if is_fresh or is_hearsay else SAME_KIND_LATER
+        ):
             continue
         anchor, spots = group.anchor, _spots(tracked)
         if anchor and not any(anchor.gap_m(spot) <= _reach_m(tracked) for spot in spots):
             continue
         # A town has many fires, so its name does not tie a new one to an old one. The news, though, is hours behind.
         is_same_spot = anchor is not None and anchor.is_fine and spots[0].is_fine
-        if is_same_spot or is_hearsay or TRAITS[group.category].is_widespread or _is_fresh(tracked, group.reports[0]):
+        if is_same_spot or is_hearsay or TRAITS[group.category].is_widespread or is_fresh:
             return slot
     return None
 
@@ -92,12 +95,12 @@ def _merit(report: Member, tracked: TrackedEvent, is_denial: bool) -> float:
     if in_thread or (spots[0].is_fine and is_there >= LIKELY):
         # The same kind can be told of from further away than one that is only like it, and for longer.
         least = FITTING if in_thread or (is_fresh and at_the_spot >= LIKELY) else JOINING if is_fresh else SAME_KIND
-        is_of_it = (fitting if is_fresh else fit(report, _category(tracked), 0, in_thread)) >= least
-        return (
-            fitting + is_there + at_the_spot + in_thread
-            if is_of_it and (is_fresh or report.read().live >= LIKELY or is_denial)
-            else 0.0
-        )
+        if not (is_fresh or in_thread or is_denial):
+            is_plain = report.read().live >= LIKELY and (
+                at_the_spot >= LIKELY or report.read().chance("report") >= LIKELY
+            )
+            fitting = fit(report, _category(tracked)) * is_plain
+        return fitting + is_there + at_the_spot + in_thread if fitting >= least else 0.0
     is_hearsay = report.read().chance("report") >= LIKELY and not report.is_trusted
     is_local = max(heard.local, *(spot.unique for spot in heard.spots), 0.0) >= READ
     is_in_time = is_fresh or is_hearsay or is_denial or TRAITS[_category(tracked)].is_widespread

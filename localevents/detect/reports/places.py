@@ -7,7 +7,7 @@ from localevents.detect.tracking.members import Member
 
 PLAIN = 0.75  # a name that is this surely a place keeps its report out of a group elsewhere
 MOST_SPOTS = 8
-WIDTH_COST = 0.25  # in people, for each time that a place is e times as wide
+WIDTH_COST = 0.4  # in people, for each time that a place is e times as wide
 
 
 def spots_of(member: Member) -> tuple[Spot, ...]:
@@ -44,5 +44,12 @@ def agreed_spots(members: list[Member], reach_m: float) -> list[Spot]:
         key=lambda spot: (spot.sure >= SURE and not spot.is_town, spot.is_town, merit(spot)),
         reverse=True,
     )
-    near = [spot for spot in ranked[1:] if spot.sure >= SURE and spot.is_fine and spot.gap_m(ranked[0]) <= reach_m]
+    near = [
+        spot
+        for spot in ranked[1:]
+        if spot.sure >= SURE
+        and spot.is_fine
+        and spot.radius_m <= max(ranked[0].radius_m, 2 * reach_m)
+        and spot.gap_m(ranked[0]) <= reach_m
+    ]
     return [*ranked[:1], *near][:MOST_SPOTS]

@@ -23,7 +23,8 @@ def consider_cluster(register: Register, cluster: np.void, score: float, strong:
     posts = window.posts.take(cluster["members"][: cluster["size"]] % POSTS)
     if 2 * np.count_nonzero(posts["flags"] & FROM_TEXT) > len(posts):
         return  # sharing a town's name is no closeness: such posts are grouped as reports
-    now, seen = float(posts["clock"][0]), Candidate.of(cluster, posts, window.terms)
+    seen = Candidate.of(cluster, posts, window.terms)
+    now = max(float(posts["clock"][0]), seen.time)  # after a long silence the clock waits for a few posts
     if seen.scattered:
         return
     near = register.near(seen.centre, 2 * radius_m(seen.scale))

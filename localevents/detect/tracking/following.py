@@ -72,7 +72,7 @@ def _belongs(post: Any, terms: np.ndarray, event: Any) -> bool:
     gap = squared_gap(post, event)
     if gap > (event["reach_m"] + post["precision_m"]) ** 2:
         return False
-    if post["clock"] - post["time"] > LATE_S and not event["earliest"] <= post["time"] <= event["latest"]:
+    if abs(post["clock"] - post["time"]) > LATE_S and not event["earliest"] <= post["time"] <= event["latest"]:
         return False
     fits = post["happening"] * post["categories"][event["category"]]
     for number in range(post["first_term"], post["end_term"]):

@@ -45,7 +45,7 @@ class Candidate(NamedTuple):
     tag: int  # the hashtag that most of its people use, or 0
     tag_users: set[int]
     time: float  # when its newest post was written
-    is_late: bool
+    is_late: bool  # or as far ahead of the clock
     scattered: bool  # they tell of a crowd, but from all over town
 
     @classmethod
@@ -68,7 +68,7 @@ class Candidate(NamedTuple):
             tag=tag if len(users[tag]) >= LEAST_NEIGHBOURS else 0,
             tag_users=users[tag],
             time=float(posts["time"][0]),
-            is_late=bool(posts["clock"][0] - posts["time"][0] > LATE_S),
+            is_late=bool(abs(posts["clock"][0] - posts["time"][0]) > LATE_S),
             scattered=scale > STREETS and np.argmax(votes) in AT_A_VENUE and _is_spread_out(posts, (x, y, z)),
         )
 

@@ -148,13 +148,15 @@ class TrackedEvent(Struct, kw_only=True):
         return last + life.remembered_s(self.kind, self.scale, self.latest_written_at - self.started_at)
 
     def period(self) -> tuple[float, float]:
-        """When a post that comes late must have been written, to be of it."""
-        return self.started_at - EARLY_S, self.latest_written_at + life.remembered_s(self.kind, self.scale, 0)
+        """When a post that comes out of its time must have been written, to be of it."""
+        remembered_s = life.remembered_s(self.kind, self.scale, self.latest_written_at - self.started_at)
+        return self.started_at - EARLY_S, self.latest_written_at + remembered_s
 
     def take(self, window: Window, posts: np.ndarray) -> None:
         """Adds posts of the window that are not members yet, oldest first."""
         ranks = np.arange(len(self.voices), len(self.voices) + len(posts))
-        self._count(*(posts[name].tolist() for name in ("seq", "voice", "time", "clock")))
+        clocks = np.maximum(posts["clock"], posts["time"]).tolist()
+        self._count(posts["seq"].tolist(), posts["voice"].tolist(), posts["time"].tolist(), clocks)
         self.votes = [held + new for held, new in zip(self.votes, category_votes(posts), strict=True)]
         self.developments.notice(window, posts, ranks)
         posts = posts.compress((ranks < ALL_SAMPLED) | (ranks % SAMPLE_STEP == 0))

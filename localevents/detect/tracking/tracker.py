@@ -35,7 +35,7 @@ class Tracker:
                     register, chunk.candidates[step], score, score >= self._threshold, chunk.features[step]
                 )
             else:
-                self.reports.consider(step, float(register.window.posts["clock"][number % POSTS]))
+                self.reports.consider(step, max(float(register.window.posts["clock"][number % POSTS]), step.time))
         register.follow(followed, chunk.end)
 
     def _reports_in(self, annotated: Annotated, chunk: Chunk) -> list:
