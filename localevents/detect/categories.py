@@ -38,7 +38,7 @@ TRAITS: dict[Category, Traits] = {
 
 # How likely it is that posts of these two categories tell of one happening.
 _RELATED: dict[Category, dict[Category, float]] = {
-    "fire": {"explosion": 0.7, "hazard": 0.4, "rescue": 0.4},
+    "fire": {"explosion": 0.6, "hazard": 0.4, "rescue": 0.4},
     "explosion": {"collapse": 0.5, "hazard": 0.5, "crime": 0.5},
     "crime": {"hazard": 0.5},
     "crash": {"transport": 0.7, "rescue": 0.5, "crime": 0.4, "collapse": 0.3},

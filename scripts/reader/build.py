@@ -2,7 +2,7 @@
 
     python -m scripts.reader.build DATA [--epochs N] [--held-out NAME...]
 
-It fine-tunes multilingual MiniLM on two cores in about a quarter of an hour. The towns and sets named by --held-out are
+It fine-tunes multilingual MiniLM in about an hour of one core. The towns and sets named by --held-out are
 left out of the fit, and scored.
 """
 

@@ -133,7 +133,9 @@ def test_a_restored_engine_knows_its_locals_threads_and_waiting_reports(cut):
     assert pa.concat_tables([before.annotations, after.annotations]) == whole.annotations
 
 
-def test_with_a_map_and_no_area_a_stranger_is_still_not_placed():
+def test_with_a_map_and_no_area_a_stranger_is_still_not_placed(monkeypatch):
+    assert last_position(said(TACOS), area=None) == (53.801, -1.548)  # a short list is taken at its word
+    monkeypatch.setattr("localevents.detect.hearing.town_map.SMALLEST_MAP", 5)
     assert last_position(said(TACOS), area=None) is None
     assert last_position(said(LIVES_HERE), area=None) == HAREHILLS
 

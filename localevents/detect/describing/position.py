@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from localevents.detect.categories import TRAITS
 from localevents.detect.hearing.spots import Spot
-from localevents.detect.reports.places import agreed_spots
+from localevents.detect.reports.places import agreed_spots, town_of_most
 from localevents.detect.scales import SCALES, finest_scale, radius_m
 from localevents.detect.tracking.members import Member
 from localevents.detect.tracking.motion import Motion
@@ -48,6 +48,8 @@ def _by_names(tracked: TrackedEvent, category: Category, everywhere: Spot | None
     first = tracked.sample[0]
     nowhere = everywhere if tracked.in_area and everywhere else Spot(0, "", first.point, first.precision_m, 0, 0)
     tracked.spots = agreed_spots(tracked.sample, TRAITS[category].reach_m) or tracked.spots or [nowhere]
+    if TRAITS[category].is_widespread and (town := town_of_most(tracked.sample, tracked.spots[0])):
+        tracked.spots = [town]
     spot = tracked.spots[0]
     spread_m = median(math.dist(spot.point, other.point) for other in tracked.spots) * TRAITS[category].is_widespread
     extent_m = _rounded(max(spot.radius_m, spread_m))

@@ -35,6 +35,7 @@ from localevents.text.words import AFTER_COMMA, EMOJI, HASHTAG, LINK, MENTION, N
 ADDED, WHOLE, STEM, PART = range(4)  # by the user; as listed; without its street type; one rare word of a longer name
 
 MARGIN_M = 1000.0  # a place just outside the circle is still where its people go
+SMALLEST_MAP = 500  # places; in a shorter list, each was chosen by someone who wants its name found
 WIDEST_IMPLIED_M = 60_000.0
 SAME_PLACE_M, MOST_NAMESAKES = 500.0, 50
 NEIGHBOURS, SMALLEST_DISTRICT_M, MOST_DISTRICTS = 2, 350.0, 3000
@@ -59,7 +60,7 @@ class TownMap:
     def __init__(self, gazetteer: Gazetteer, area: Area) -> None:
         self.gazetteer, self.area = gazetteer, area
         self.centre = to_space(area.latitude, area.longitude)
-        self.everywhere = Spot(0, area.name, self.centre, area.radius_m, 0.0, 0.0, is_town=True)
+        self.everywhere = Spot(0, area.name, self.centre, area.radius_m, 0.0, 0.0, is_town=True, is_settlement=True)
         places = gazetteer.places
         self._inside = (places["kind"] >= TOWN) & (_metres_from(area, places) <= area.radius_m + MARGIN_M)
         self._radii = self._district_radii()
@@ -177,7 +178,7 @@ class TownMap:
 def implied_area(gazetteer: Gazetteer) -> Area | None:
     """The town that an imported map is of, for a user who has named no area. A list of places far apart is no town."""
     own = gazetteer.places[len(gazetteer.places) - pc.count(gazetteer.additions["kind"]).as_py() :]
-    if not len(own):
+    if len(own) < SMALLEST_MAP:
         return None
     points = np.array(
         [to_space(*position) for position in own[["latitude", "longitude"]][:: 1 + len(own) // 1000].tolist()]

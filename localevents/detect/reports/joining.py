@@ -18,7 +18,8 @@ JOINING, SAME_KIND = (
     0.5,
     0.6,
 )  # the fit that it takes away from the event's own spot, and once its witnesses have fallen quiet
-SAME_KIND_LATER = 0.75  # for a whole group of new witnesses
+PLAINLY_SAME_KIND = 0.75  # for a whole group of new witnesses, or a trusted author
+CONSEQUENCE = "transport"  # any incident closes roads
 FRESH_S = 45 * 60.0  # after its last new witness, for so long a post that names no spot can be of it
 
 THRONG, READ_IN_A_THRONG = 30, 8  # past so many people, only one in so many of their likes is read
@@ -59,7 +60,7 @@ def event_of_group(group: Group, register: Register, near: list[int]) -> int | N
         tracked = register[slot]
         is_fresh = _is_fresh(tracked, group.parts[0].report)
         if not tracked.is_alerted or _likeness(_category(tracked), group.category) < (
-            JOINING if is_fresh or is_hearsay else SAME_KIND_LATER
+            JOINING if is_fresh or is_hearsay else PLAINLY_SAME_KIND
         ):
             continue
         anchor, spots = group.anchor, _spots(tracked)
@@ -67,6 +68,9 @@ def event_of_group(group: Group, register: Register, near: list[int]) -> int | N
             continue
         # A town has many fires, so its name does not tie a new one to an old one. The news, though, is hours behind.
         is_same_spot = anchor is not None and anchor.is_fine and spots[0].is_fine
+        is_official = any(part.report.is_trusted for part in group.parts) and group.category != CONSEQUENCE
+        if is_official and not is_same_spot and _likeness(_category(tracked), group.category) < PLAINLY_SAME_KIND:
+            continue
         if is_same_spot or is_hearsay or TRAITS[group.category].is_widespread or is_fresh:
             return slot
     return None
@@ -79,7 +83,11 @@ def fresh_burst(tracked: TrackedEvent, now: float) -> list[Member]:
     if not tracked.by_reports or burst < BURST_PEOPLE or times[0] > now - OLD_S:
         return []
     before = sum(now - OLD_S <= time < now - BURST_S for time in times)
-    reports = [member for member in tracked.sample if member.hearing and member.time >= now - BURST_S]
+    reports = [
+        member
+        for member in tracked.sample
+        if member.claim and member.time >= now - BURST_S and not member.is_second_hand
+    ]
     return reports if burst / BURST_S >= BURST_PACE * before / OLD_S and len(reports) >= BURST_PEOPLE else []
 
 
@@ -104,7 +112,9 @@ def _merit(report: Member, tracked: TrackedEvent, is_denial: bool) -> float:
     is_hearsay = report.read().chance("report") >= LIKELY and not report.is_trusted
     is_local = max(heard.local, *(spot.unique for spot in heard.spots), 0.0) >= READ
     is_in_time = is_fresh or is_hearsay or is_denial or TRAITS[_category(tracked)].is_widespread
-    return fitting if fitting >= JOINING and is_local and is_in_time else 0.0
+    # A town has much going on, and a trusted author's plain word on something else must not be lost in this.
+    least = PLAINLY_SAME_KIND if report.is_trusted and report.read().category != CONSEQUENCE else JOINING
+    return fitting if fitting >= least and is_local and is_in_time else 0.0
 
 
 def _is_fresh(tracked: TrackedEvent, report: Member) -> bool:

@@ -7,6 +7,7 @@ from localevents.detect.tracking.members import Member
 
 PLAIN = 0.75  # a name that is this surely a place keeps its report out of a group elsewhere
 MOST_SPOTS = 8
+OUTNUMBERED = 3
 WIDTH_COST = 0.4  # in people, for each time that a place is e times as wide
 
 
@@ -26,6 +27,13 @@ def is_elsewhere(member: Member, spots: list[Spot], reach_m: float) -> bool:
     named = [own for own in spots_of(member) if not own.is_town and own.sure >= FAINT]
     is_near = any(own.gap_m(spot) <= reach_m for own in named for spot in spots)
     return not is_near and any(own.sure >= PLAIN for own in named)
+
+
+def town_of_most(members: list[Member], spot: Spot) -> Spot | None:
+    """The whole town, if a crowd names it and few of them this spot in it."""
+    towns = [own for member in members for own in spots_of(member) if own.is_town]
+    there = sum(closeness(member, spot, 0.0) >= SURE for member in members)
+    return towns[0] if len(towns) >= OUTNUMBERED * (there + 1) else None
 
 
 def agreed_spots(members: list[Member], reach_m: float) -> list[Spot]:
