@@ -66,4 +66,4 @@ def development_groups(turns: Sequence[Development]) -> dict[str, list[Developme
 
 def districts(event: Event) -> str:
     busiest = sorted(event.districts.items(), key=lambda district: -district[1])
-    return ", ".join(f"{one_line(name, 60)} {posts:,}" for name, posts in busiest)
+    return "; ".join(f"{one_line(name, 60)} ({posts:,})" for name, posts in busiest)

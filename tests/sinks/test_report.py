@@ -105,13 +105,13 @@ def test_a_period_shows_what_was_open_then_its_own_posts_and_what_changed(days):
     page = shift(days)
     assert texts(page, "//dl[@class='tiles']/div") == ["Events1", "High severity1", "Open at the end1", "Posts kept3"]
     assert texts(page, "//article/blockquote") == ["bo.example · 2 May 13:00 · pictureRoof gone"]
-    assert {"40 people, 17 posts; 2 in this period", "Dam 9, Jordaan 3"} <= set(texts(page, "//article//dd"))
+    assert {"40 people, 17 posts; 2 in this period", "Dam (9); Jordaan (3)"} <= set(texts(page, "//article//dd"))
     assert texts(page, "//div[@class='turn help']/p/bdi") == ["Boat needed 3 (Rokin)", "Boat needed 2 (Rokin)"]
     assert texts(page, "//ul[@class='log']/li/div/bdi") == [
         "Grew from 14 to 40 people",
-        "Call for help: Boat needed 3 (Rokin)",
+        "Boat needed 3 (Rokin)",
         "A trusted account reported it",
-        "Call for help: Boat needed 2 (Rokin)",
+        "Boat needed 2 (Rokin)",
         "Rose to high severity",
     ]
     assert "Stored but not detected on: 1 muted." in texts(page, "//li")

@@ -101,7 +101,7 @@ async def test_the_detail_says_how_far_to_trust_an_event_and_what_goes_on_in_it(
     async with opened(afternoon, LARGE) as user:
         await user.sees("stored but not detected on: 1 muted", "! Report of flood", "~Holbeck", " disputed ")
         await user.sees("Calls for help", "Family on a roof (Mill Lane)", "Fire service (trusted) Boats needed")
-        await user.sees("picture: https://social.example/p.jpg", "Armley 7, Holbeck 2")
+        await user.sees("picture: https://social.example/p.jpg", "Armley (7); Holbeck (2)")
         detail = " ".join(line.plain.strip() for line in user.panes.detail.lines)
         assert all(part in detail for part in ("second hand", "another source", "deny", "long after", "not known"))
 

@@ -53,7 +53,7 @@ async def test_the_clock_runs_on_a_quiet_feed(tmp_path):
         posted = datetime.now(UTC)
         await user.until(lambda: user.panes.status.clock > posted and f"{user.panes.status.clock:%X}" in user.screen)
         await user.press("i")
-        await user.sees("Since the daemon started: 1 read", "gazetteer fetch")
+        await user.sees("Since the daemon started: 1 read", "gazetteer fetch", "http live")
 
 
 async def test_it_says_when_the_daemon_at_a_url_goes_away_and_reconnects(tmp_path):

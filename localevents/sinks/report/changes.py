@@ -54,6 +54,4 @@ def _turns(before: Event, after: Event) -> Iterator[str]:
     if after.disputed != before.disputed:
         yield "Some of its posts deny it" if after.disputed else "No longer disputed"
     known = {turn.id for turn in before.developments}
-    for turn in after.developments:
-        if turn.id not in known:
-            yield f"{'Call for help' if turn.kind == 'help' else 'Development'}: {desk_phrases.development(turn)}"
+    yield from (desk_phrases.development(turn) for turn in after.developments if turn.id not in known)

@@ -15,6 +15,7 @@ from localevents.ui.data.overview import Overview
 from localevents.ui.phrases import literal
 from localevents.ui.theme import Inks
 from localevents.ui.widgets.page import Page
+from localevents.ui.widgets.status import parts_of
 
 NAMES_SHOWN = 40
 ADVICE = "If one is a place of yours, add it with `localevents gazetteer add`."
@@ -44,4 +45,6 @@ def _page(overview: Overview, width: int, inks: Inks) -> Iterator[Text]:
     for line in coverage.account(overview.kept, overview.skipped, health, NAMES_SHOWN):
         yield from (Text(literal(line)), Text())
     if health and health.unplaced_names:
-        yield Text(ADVICE, Style(italic=True))
+        yield from (Text(ADVICE, Style(italic=True)), Text())
+    if health:
+        yield from (text for _, text in parts_of(health, inks))

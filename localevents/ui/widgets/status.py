@@ -21,7 +21,7 @@ BADGE = Style(bold=True, reverse=True)
 SILENT_S = 15
 MOST_LINES = 4
 ROOMY = 120
-COLUMNS_A_NAME = 40
+COLUMNS_A_NAME, COLUMNS_A_PART = 40, 22  # of the screen's width, for each that is listed
 
 
 @dataclass
@@ -137,13 +137,7 @@ def _skipped(overview: Overview, inks: Inks) -> list[Text]:
 def _of_daemon(health: Health, skipped: list[Text], width: int, inks: Inks) -> Iterator[Text]:
     if health.status == "blocked":
         yield Text(f"✗ Not storing posts: {shortened(health.detail or '', 200)}", inks.bad)
-    parts = []
-    for source in health.sources:
-        last = f"{age(health.now - source.last_post_at)} ago" if source.last_post_at else "no posts"
-        parts.append((source.healthy, _part(source.name, source.state, source.healthy, source.detail, last, inks)))
-    for sink in health.sinks:
-        name = "broker" if sink.name == MQTT_SINK else sink.name
-        parts.append((sink.healthy, _part(name, sink.state, sink.healthy, sink.detail, "", inks)))
+    parts = parts_of(health, inks)
     yield from (text for healthy, text in parts if not healthy)
     yield Text(coverage.flow(health.posts))
     yield from skipped
@@ -153,7 +147,22 @@ def _of_daemon(health: Health, skipped: list[Text], width: int, inks: Inks) -> I
         yield Text(shortened(names, width - 2), inks.faint)
     learned = age(timedelta(seconds=health.history_s))
     yield Text(f"still learning ({learned} so far)", inks.warning) if health.learning else Text(f"{learned} learned")
-    yield from (text for healthy, text in parts if healthy)
+    well = [text for healthy, text in parts if healthy]
+    if len(well) > width // COLUMNS_A_PART:
+        well = [Text.assemble(("● ", inks.good), f"{len(well)} sources and sinks well")]
+    yield from well
+
+
+def parts_of(health: Health, inks: Inks) -> list[tuple[bool, Text]]:
+    """Each source and sink, and whether it is healthy."""
+    parts = []
+    for source in health.sources:
+        last = f"{age(health.now - source.last_post_at)} ago" if source.last_post_at else "no posts"
+        parts.append((source.healthy, _part(source.name, source.state, source.healthy, source.detail, last, inks)))
+    for sink in health.sinks:
+        name = "broker" if sink.name == MQTT_SINK else sink.name
+        parts.append((sink.healthy, _part(name, sink.state, sink.healthy, sink.detail, "", inks)))
+    return parts
 
 
 def _part(name: str, state: str, healthy: bool, detail: str, last: str, inks: Inks) -> Text:
