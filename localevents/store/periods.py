@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from localevents.records import Event, Example
+from localevents.store.corrections import FIELDS
 from localevents.store.queries import decode_events
 from localevents.store.reader import Reader
 
@@ -51,7 +52,7 @@ def turning_points(
 
 def corrected(reader: Reader) -> dict[str, list[str]]:
     """For each corrected event, the fields that people have set."""
-    rows = reader.query("FROM corrections").to_pylist()
+    rows = reader.query(f"SELECT event_id, {', '.join(FIELDS)} FROM corrections").to_pylist()
     return {row.pop("event_id"): [field for field, value in row.items() if value is not None] for row in rows}
 
 

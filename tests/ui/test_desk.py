@@ -227,7 +227,7 @@ async def test_the_feed_follows_new_posts_until_someone_reads_down_it(afternoon)
 async def test_help_palette_themes_and_quit(afternoon):
     async with opened(afternoon) as user:
         await user.pilot.press("?")
-        await user.sees("Filter the events", "Pause or play")
+        await user.sees("Filter the events", "Trust an author")
         await user.press("escape")
         await user.sees("1 Events")
         await user.press("T")

@@ -31,7 +31,7 @@ _FLAT = {
     **_POSITION,
     "radius_m": pa.float64(),
     **dict.fromkeys(("started_at", "detected_at", "updated_at", "ended_at"), _TIME),
-    **dict.fromkeys(("authors", "posts"), pa.int64()),
+    **dict.fromkeys(("authors", "posts", "corrections"), pa.int64()),
     "merged_into": pa.string(),
     "basis": pa.string(),
     **dict.fromkeys(("approximate", "confirmed", "disputed", "late"), pa.bool_()),
