@@ -16,6 +16,7 @@ from localevents.store.corrections import Correction, Merger
 from localevents.store.database import beside
 from localevents.store.rules import Rule
 from localevents.store.verdicts import Judgement
+from localevents.text.titles import NOUNS
 from tests.store.streams import city, column, crash, first_alert, first_grown, notes, open_pipeline, to_every_sink
 
 
@@ -66,7 +67,7 @@ def test_a_correction_reaches_the_sinks_and_outlives_revisions_and_a_crash(path,
         pipeline.append(city()[:cut])
     with desk() as reader:
         reader.correct(event.id, Correction(category="hazard", name="Ann"))
-        assert queries.event(reader, event.id).title.startswith("Hazardous leak ")
+        assert queries.event(reader, event.id).title.startswith(NOUNS["hazard"])
         reader.correct(event.id, Correction(title="Gas leak\x1b at the depot", latitude=53.9, longitude=-1.69))
     pipeline = open_pipeline(path, route=to_every_sink)
     assert queued(pipeline)[-1]["title"] == "Gas leak at the depot"
