@@ -85,6 +85,16 @@ async def test_a_worldwide_feed_is_cut_to_the_area_and_its_cursor_is_kept(start,
     assert column(path, "SELECT id FROM posts") == ["named", "tagged"]
 
 
+async def test_health_lists_the_local_names_that_could_not_be_placed(start, monkeypatch):
+    monkeypatch.setattr(upkeep, "ROUND_S", 0.05)
+    monkeypatch.setattr(upkeep, "NAMES_S", 0)
+    posts = [Post(id=name, time=NOON, author=name, text="Big fire in Gipton, Leeds") for name in ("ann", "bo")]
+    async with start(detection=DetectionSettings(area=Area(53.8, -1.55, 25_000, "Leeds"))) as (daemon, client):
+        await send(client, post_table(posts))
+        await until(lambda: daemon.intake.unplaced_names)
+        assert (await get(client, "/health"))["unplaced_names"] == [["Gipton", 2]]
+
+
 async def test_a_failed_write_is_refused_clearly_and_intake_resumes_by_itself(start, path, unbroken, monkeypatch):
     def fail(*_):
         raise duckdb.IOException("No space left on device")
