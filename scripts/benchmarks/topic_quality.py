@@ -23,6 +23,7 @@ from localevents.sources.files.posts import FilePosts
 from localevents.topics.corpus import build_corpus
 from localevents.topics.finder import ranked_stories
 from localevents.topics.topic import MethodName
+from scripts import TRUTH
 
 BEST = 40
 
@@ -47,7 +48,7 @@ def load(data, name):
     with FilePosts([data / f"streams/{name}.jsonl.gz"]) as files:
         files.read()
         posts = pa.concat_tables(files.batches(1 << 20))
-    records = map(json.loads, (data / f"truth/{name}.jsonl").read_text().splitlines())
+    records = map(json.loads, (TRUTH / f"{name}.jsonl").read_text().splitlines())
     return posts, [record for record in records if record.get("required")]
 
 

@@ -26,8 +26,8 @@ from localevents.sources.formats.native import parse_body
 from localevents.training.evaluation import Known, Outcome, alerts_from, judge
 from localevents.training.examples import TrainingSet, training_set_from
 from localevents.training.truth import read_truth
+from scripts import TRUTH
 
-TRUTH = Path(__file__).parent.parent / "truth"
 SHARE_TEXT = {"city-a": "new-jersey-sandy"}
 CLUSTER_PARTS = 3
 

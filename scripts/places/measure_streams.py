@@ -27,6 +27,7 @@ from localevents.records import ORIGINS
 from localevents.sources.formats.native import parse_body
 from localevents.text.reading import read
 from localevents.training.evaluation import Known, alerts_from, judge, measures
+from scripts import TRUTH
 
 HALVES = 5
 
@@ -62,7 +63,7 @@ def cost(data: Path) -> None:
 def incidents(data: Path) -> None:
     posts = stream(data, "untagged-a")
     found, others = locate(posts), np.ones(len(posts), bool)
-    for event in map(json.loads, (data / "truth/untagged-a.jsonl").read_text(encoding="utf-8").splitlines()):
+    for event in map(json.loads, (TRUTH / "untagged-a.jsonl").read_text(encoding="utf-8").splitlines()):
         own = np.isin(posts["id"].to_numpy(), event["post_ids"])
         others &= ~own
         rows = np.flatnonzero(own & (found.precision_m < 100_000))
@@ -91,7 +92,7 @@ def halved(data: Path) -> None:
 
 def f1(posts: pa.Table, truth: list[Known]) -> float:
     update = Detector().feed(posts)
-    return measures(judge(alerts_from(update.revisions, ["", *update.posts["id"].to_pylist()]), truth))["f1"]
+    return measures(judge(alerts_from(update.revisions, update.posts), truth))["f1"]
 
 
 def own_positions_only(geotagger: Geotagger, *arguments, **options) -> Positions:
@@ -104,7 +105,7 @@ def own_positions_only(geotagger: Geotagger, *arguments, **options) -> Positions
 
 def detection(data: Path) -> None:
     posts, scores = stream(data, "netherlands-march"), []
-    truth = msgspec.json.Decoder(Known).decode_lines((data / "truth/netherlands-march.jsonl").read_bytes())
+    truth = msgspec.json.Decoder(Known).decode_lines((TRUTH / "netherlands-march.jsonl").read_bytes())
     for seed in range(HALVES):
         half = without_coordinates(posts, np.random.default_rng(seed).random(len(posts)) < 0.5)
         with patch.object(Geotagger, "locate", own_positions_only):

@@ -133,7 +133,7 @@ def build(corpus: Corpus, minilm: MiniLM) -> dict[str, np.ndarray]:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description="Rebuilds resources/words.npz.")
-    parser.add_argument("data", type=Path, help="the folder with streams/, truth/, sentiment/, topics/ and clusters/")
+    parser.add_argument("data", type=Path, help="the folder with streams/, sentiment/, topics/ and clusters/")
     parser.add_argument("--vectors", type=Path, default=user_cache_path("localevents") / "minilm", help="their cache")
     arguments = parser.parse_args()
     np.savez(FOLDER / "words.npz", **build(load_corpus(arguments.data), MiniLM(arguments.vectors)))

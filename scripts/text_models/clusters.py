@@ -23,6 +23,7 @@ from localevents.shipped import FOLDER
 from localevents.sources.formats.checks import FIELDS, check_columns
 from localevents.sources.formats.times import TimeReader
 from localevents.text.reading import KINDS
+from scripts import TRUTH
 from scripts.text_models.corpus import rows
 
 FOLDS = 10
@@ -57,7 +58,7 @@ def labelled_examples(data: Path) -> list[Example]:
 
 
 def stream_examples(data: Path, stream: str) -> Iterator[Example]:
-    posts, truth = rows(data / f"streams/{stream}.jsonl.gz"), rows(data / f"truth/{stream}.jsonl")
+    posts, truth = rows(data / f"streams/{stream}.jsonl.gz"), rows(TRUTH / f"{stream}.jsonl")
     position = {post["id"]: index for index, post in enumerate(posts)}
     groups = [
         ([posts[index] for index in sorted(map(position.get, record["post_ids"]))[:size]], not record.get("decoy"))
@@ -137,7 +138,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(
         description="Rebuilds resources/clusters.npz. Run it after any change to words.npz."
     )
-    parser.add_argument("data", type=Path, help="the folder with clusters/, streams/ and truth/")
+    parser.add_argument("data", type=Path, help="the folder with clusters/ and streams/")
     labelled, from_streams = load_examples(parser.parse_args().data)
     report(labelled + from_streams, held_out_odds(labelled, from_streams))
     np.savez_compressed(FOLDER / "clusters.npz", **fit_examples(labelled, from_streams).arrays())

@@ -10,6 +10,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from scripts import TRUTH
+
 WRITTEN = Path(__file__).parent / "written"
 # The streams with planted events share their background with new-jersey-sandy, so they add nothing.
 STREAM_SAMPLES = {
@@ -51,9 +53,7 @@ class Corpus(NamedTuple):
 
 
 def load_corpus(data: Path) -> Corpus:
-    held_out = {
-        plain(post["text"]) for path in (data / "truth").glob("*.jsonl") for post in _posts_in_truth(data, path)
-    }
+    held_out = {plain(post["text"]) for path in TRUTH.glob("*.jsonl") for post in _posts_in_truth(data, path)}
     held_out |= {plain(row["text"]) for row in rows(data / "sentiment/tweeteval-val.jsonl.gz")}
     held_out |= {plain(row["text"]) for row in rows(data / "sentiment/umsab.jsonl.gz") if row["split"] != "train"}
     clusters = rows(data / "clusters/netherlands-march.jsonl.gz")

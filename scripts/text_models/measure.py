@@ -17,6 +17,7 @@ from sklearn.metrics import recall_score, roc_auc_score
 from localevents.text.mood import sentiment_label
 from localevents.text.reading import read
 from localevents.text.table import TABLE_CATEGORIES
+from scripts import TRUTH
 from scripts.text_models.corpus import Corpus, load_corpus, plain, rows
 
 FIRST_POSTS = 5
@@ -41,7 +42,7 @@ def measure_sentiment(data: Path) -> None:
 def measure_stream(data: Path, stream: str, fitted: set[str], categorisers: list[Categoriser]) -> None:
     texts = {post["id"]: post["text"] for post in rows(data / f"streams/{stream}.jsonl.gz")}
     position = {post_id: index for index, post_id in enumerate(texts)}
-    truth = rows(data / f"truth/{stream}.jsonl")
+    truth = rows(TRUTH / f"{stream}.jsonl")
     listed = {post_id for record in truth for post_id in record["post_ids"]}
     others = [text for post_id, text in texts.items() if post_id not in listed]
     background = [text for text in others[:: 1 + len(others) // BACKGROUND_POSTS] if plain(text) not in fitted]
@@ -85,5 +86,5 @@ if __name__ == "__main__":
     corpus = load_corpus(arguments.data)
     categorisers = [table_category, *([minilm_category(corpus, arguments.vectors)] if arguments.vectors else [])]
     measure_sentiment(arguments.data)
-    for path in sorted((arguments.data / "truth").glob("*.jsonl")):
+    for path in sorted(TRUTH.glob("*.jsonl")):
         measure_stream(arguments.data, path.stem, set(map(plain, corpus.streams)), categorisers)
