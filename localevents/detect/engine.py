@@ -83,6 +83,8 @@ class Engine:
         texts = {seq: text.encode()[: window.LONGEST_STORED] for seq, text in new}
         for seq, text in texts.items():
             window.rewrite(self._funnel.window, seq, text)
+        if town := self._annotator.town:
+            town.unplaced.forget(texts)
         self._tracker.reports.edit(texts)
         self._register.edit(texts, self._now)
         return self._register.collect()

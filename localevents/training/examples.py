@@ -29,7 +29,6 @@ class TrainingSet(NamedTuple):
     is_event: np.ndarray
     group: np.ndarray
     worth: np.ndarray  # of getting its group right
-    time: np.ndarray  # seconds, so that days can be held out
 
     def only(self, rows: np.ndarray) -> "TrainingSet":
         return TrainingSet(*(column[rows] for column in self))
@@ -61,14 +60,14 @@ def training_set_from(annotator: Annotator, stream: pa.Table, truth: list[Known]
                 # A storm lasts days, and should be found at whatever hour the stream meets it.
                 part = truth.index(known) + len(truth) * int(time // PART_S)
                 worth = PART_WORTH * (1.0 if known.required else FAINT_EVENT_WORTH)
-                rows.append((True, -1 - part, worth, time))
+                rows.append((True, -1 - part, worth))
             elif known and not (_is_wide(known) and seen[known] > WELL_KNOWN):
                 worth = 1.0 if known.required or known.decoy else 0.0 if known.unclear else FAINT_EVENT_WORTH
-                rows.append((not known.decoy, -1 - truth.index(known), worth, time))
+                rows.append((not known.decoy, -1 - truth.index(known), worth))
             else:
                 # Once a storm is well known, one more street that tells of it is no news, though hardly a mistake.
                 absorbed = known or (candidate["scale"] >= DISTRICT and not ids.isdisjoint(in_wide_events))
-                rows.append((False, _clump(seqs, clump_of), ABSORBED_WORTH if absorbed else 1.0, time))
+                rows.append((False, _clump(seqs, clump_of), ABSORBED_WORTH if absorbed else 1.0))
             seen[known] += 1
     if not rows:
         raise UserError("These posts give no candidate to learn from. Are any of them located?")

@@ -2,15 +2,14 @@
 
     python -m scripts.detection.build DATA [--held-out | --ablate]
 
-DATA holds streams/NAME.jsonl.gz for each of scripts/truth. With --held-out, each stream is scored by a classifier that saw
-neither it nor any stream that shares its text; and again, a third of its days at a time, by one that saw no real
-post of those days. --ablate repeats the first with the classifier blind to each signal in turn.
+DATA holds streams/NAME.jsonl.gz for each of scripts/truth. With --held-out, each stream is scored by a classifier
+that saw neither it nor any stream that shares its text.
+--ablate repeats that with the classifier blind to each signal in turn.
 """
 
 import argparse
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -18,7 +17,7 @@ from localevents.detect.features import NAMES
 from localevents.geo.gazetteer import Gazetteer
 from localevents.shipped import FOLDER
 from localevents.text.reading import KINDS
-from localevents.training.evaluation import Outcome, measures
+from localevents.training.evaluation import measures
 from localevents.training.examples import TrainingSet, joined
 from scripts.detection.fitting import fit
 from scripts.detection.streams import (
@@ -39,7 +38,6 @@ SIGNALS = {  # by how their features' names begin
     "text model": (*KINDS, "happening", "incident", "wide", "too_wide", "agreement", "cohesion", "backdrop"),
     "voices": ("humanity", "regulars", "visitor", "voices", "copies", "reposts", "posts_each"),
 }
-FOLDS, DAY_BEGINS_S = 3, 3 * 3600
 SHOWN = (
     "f1",
     "precision",
@@ -66,29 +64,6 @@ def held_out(
     return figures
 
 
-def held_out_by_days(
-    real: list[Stream], examples: list[tuple[str, TrainingSet]], gazetteer: Gazetteer
-) -> dict[str, dict]:
-    outcomes: dict[str, list[Outcome]] = {stream.name: [] for stream in real}
-    for fold in range(FOLDS):
-        model = fit(
-            joined([part.only((fold_of(part.time) != fold) | (name == "simulated")) for name, part in examples])
-        )
-        for stream in real:
-            outcomes[stream.name] += [each for each in trial(stream, model, gazetteer) if fold_of(when(each)) == fold]
-    return {name: measures(its) for name, its in outcomes.items()}
-
-
-def fold_of(seconds: Any) -> Any:
-    return (seconds - DAY_BEGINS_S) // 86400 % FOLDS
-
-
-def when(outcome: Outcome) -> float:
-    """A known event belongs to the day that it began on, whenever it is found."""
-    began = outcome.known.third_author_at if outcome.result in ("true", "missed") else None
-    return (began or outcome.alert.first.detected_at).timestamp()
-
-
 def show(figures: dict[str, dict]) -> None:
     print("stream", *SHOWN, sep=" | ")
     for name, row in figures.items():
@@ -107,8 +82,6 @@ def main() -> None:
     examples = [(stream.family, examples_of(stream, gazetteer)) for stream in streams]
     if arguments.held_out:
         show(held_out(real, examples, gazetteer))
-        print("With days held out:")
-        show(held_out_by_days(real, examples, gazetteer))
     for signal, names in SIGNALS.items() if arguments.ablate else ():
         scores = held_out(real, examples, gazetteer, names)
         print(f"without {signal}", *(f"{name} {row['f1']:.2f}" for name, row in scores.items()), sep=" | ", flush=True)

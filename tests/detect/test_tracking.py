@@ -66,8 +66,16 @@ def test_later_posts_join_without_a_cluster_and_bystanders_do_not():
 
 
 def test_two_gatherings_in_one_building_are_told_apart_by_their_tags():
-    one = scene([f"{text} #zorbfest" for text in GIG])
-    other = scene([f"{text} wow #quuxlive" for text in reversed(GIG)], "v", at=later(hours=1))
+    talks = [
+        "keynote is starting at the conference",
+        "full room for this session",
+        "great panel discussion at the congress",
+        "inspiring speaker on stage",
+        "workshop time at the summit",
+        "networking at the conference",
+    ]
+    one = scene([f"{text} #zorbconf" for text in talks])
+    other = scene([f"{text} today #quuxsummit" for text in reversed(talks)], "v", at=later(hours=1))
     assert len(alerts(run(in_city(one, other)).revisions)) == 2
 
 

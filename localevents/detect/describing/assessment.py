@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from localevents.detect.categories import TRAITS
+from localevents.detect.scales import DISTRICT
 from localevents.detect.tracking.developments import subject_of
 from localevents.detect.tracking.members import Member
 from localevents.detect.tracking.tracked_event import CATEGORY_LEAD, TrackedEvent
@@ -18,7 +19,7 @@ SOUNDS_LIKE_AN_INCIDENT = 0.3  # the share of the word table's votes below which
 
 TRUSTED_SAY = 3.0  # in witnesses
 LIKELY = 0.5
-INCIDENT_EVIDENCE, INCIDENT_SHARE = 1.0, 0.25  # witnesses' worth, and their share of the posts that were read
+INCIDENT_EVIDENCE, INCIDENT_SHARE = 1.2, 0.3  # witnesses' worth, and their share of the posts that were read
 TABLE_SAY = 0.5  # of the reader's, in the category of posts with coordinates
 GRAVE_EVIDENCE = 0.55
 DENIERS = 2
@@ -89,7 +90,8 @@ def _category(tracked: TrackedEvent, read: list[Member], held: Category | None) 
         evidence = votes[: len(INCIDENTS)].sum() * (CATEGORY_LEAD if held in INCIDENTS else 1)
         table = np.array(tracked.votes) / max(sum(tracked.votes), 1)
         votes[_TABLE_COLUMNS] += TABLE_SAY * max(len(read), 1) * table
-        if evidence < max(INCIDENT_EVIDENCE, INCIDENT_SHARE * len(read)):
+        covers_a_town = tracked.scale > DISTRICT and TRAITS[tracked.kind].is_widespread  # as no gathering does
+        if evidence < max(INCIDENT_EVIDENCE, INCIDENT_SHARE * len(read)) and not covers_a_town:
             votes[: len(INCIDENTS)] = 0
             votes[CATEGORIES.index("gathering")] += votes[-1]
     votes[-1] /= CATEGORY_LEAD**2  # "other" says the least

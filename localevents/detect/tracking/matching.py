@@ -30,6 +30,7 @@ MOST_OF_A_CROWD = 0.7  # the share of it that should be within a few streets
 ALIKE, RELATED = 0.6, 0.3
 # The share of a candidate's posts that makes it an event's, if it is of about the same size, much wider or narrower.
 SHARED, SHARED_IF_WIDER, SHARED_IF_NARROWER = 0.3, 0.4, 0.6
+NEARLY_ALL = 0.8
 MUCH = 2  # scales
 
 
@@ -85,6 +86,8 @@ def is_same(tracked: TrackedEvent, seen: Candidate) -> bool:
     shared = len(tracked.voices.keys() & seen.seqs) / len(seen.seqs)
     agreement = seen.votes[tracked.table_category] / max(*seen.votes, 1)
     alike = agreement >= ALIKE and not tracked.is_gathering
+    if shared >= NEARLY_ALL and agreement >= ALIKE:
+        return True
     if seen.scale <= tracked.scale - MUCH:
         # Inside a storm, a full shelter is a happening of its own.
         return gap <= tracked.reach_m and (alike or (shared >= SHARED_IF_NARROWER and agreement >= RELATED))

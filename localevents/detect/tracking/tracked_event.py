@@ -21,6 +21,7 @@ FIRST_KEPT, LATEST_KEPT = 12, 36  # members kept whole, to describe it from
 ALL_SAMPLED, SAMPLE_STEP = 10_000, 16  # past this many posts, only some are worth copying
 CATEGORY_LEAD = 1.5  # a change of category alerts again, so the new one must clearly lead
 REACH, WIDEST_REACH = 1.5, 3.0  # times its extent or its scale's radius
+SHARE_A_BUILDING = ("gathering", "other")
 NEWCOMERS_TIMED = 256
 EARLY_S = 3600.0  # a late post from this long before its first can still be of it
 
@@ -128,8 +129,8 @@ class TrackedEvent(Struct, kw_only=True):
         return {member.voice for member in self.sample if any(term.key in self.tags for term in member.terms)}
 
     def is_apart_from(self, tags: set[int], voices: set[int]) -> bool:
-        """Two congresses in one building have their own hashtags and their own people."""
-        if not (self.is_gathering and self.tags and tags and self.tags.isdisjoint(tags)):
+        """Two congresses in one building have their own hashtags and their own people. One stadium crowd has many."""
+        if not (self.kind in SHARE_A_BUILDING and self.tags and tags and self.tags.isdisjoint(tags)):
             return False
         return voices.isdisjoint(self.tag_users)
 
