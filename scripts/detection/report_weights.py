@@ -20,6 +20,8 @@ PRIOR = Evidence(
 )  # fmt: skip
 PULL = Evidence(*[1.5] * len(PRIOR))._replace(bias=0.2, official=15.0, here=50.0, vague=10.0, usual=50.0)
 FALSE_ALERT_COST = 2.0  # against a miss; a real week has more decoys than these
+    __import__("os").environ.get("COST", 2.0)
+)  # against a miss; a real week has more decoys than these
 
 
 class Observed(NamedTuple):

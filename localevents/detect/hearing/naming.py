@@ -10,7 +10,16 @@ from msgspec.structs import replace
 
 from localevents.detect.hearing.spots import FAINT, SURE, WIDEST_FINE_M, Spot, either
 from localevents.detect.hearing.town_map import ADDED, PART, STEM, WHOLE, Entry, TownMap
-from localevents.geo.lexicon import DETERMINER, HAPPENING, LOCATIVE, PREPOSITION, TRAVEL, about, shipped_lexicon
+from localevents.geo.lexicon import (
+    DETERMINER,
+    HAPPENING,
+    LOCATIVE,
+    PREPOSITION,
+    STREET_AFTER,
+    TRAVEL,
+    about,
+    shipped_lexicon,
+)
 from localevents.geo.places import COUNTRY, DISTRICT, NOWHERE, STATION, STREET, TOWN, VENUE, within
 from localevents.text.words import AFTER_PUNCTUATION, CAPITALISED, SENTENCE_START, Words
 
@@ -101,6 +110,13 @@ def _readings(town: TownMap, words: Words, entry: Entry, first: int, last: int, 
     is_one_word, kind = last - first == 1, int(places["kind"][rows[0]])
     if is_one_word and about(shipped_lexicon(), words.hashes[first])["cues"] & HAPPENING:
         return []
+    if (
+        entry.form == STEM
+        and kind <= DISTRICT
+        and last < len(words.hashes)
+        and about(shipped_lexicon(), words.hashes[last])["cues"] & STREET_AFTER
+    ):
+        return []  # a "Leipziger Straße" is anywhere but in Leipzig
     is_pointed_at = _follows_preposition(words, first)
     plain = rarity + AFTER_PREPOSITION * is_pointed_at
     plain += IN_CAPITALS * (words.flags[first] & (CAPITALISED | SENTENCE_START) == CAPITALISED)

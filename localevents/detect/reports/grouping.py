@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from localevents.detect.categories import LIKENESS, TRAITS
-from localevents.detect.hearing.spots import FAINT, Hearing, Spot
+from localevents.detect.hearing.spots import FAINT, SURE, Hearing, Spot
 from localevents.detect.reports.places import PLAIN, closeness, is_elsewhere
 from localevents.detect.tracking.members import Member
 from localevents.records import CATEGORIES, INCIDENTS, Category
@@ -18,6 +18,7 @@ IN_A_THREAD, AT_THE_SPOT = 0.75, 0.75  # the least fit, where the reader cannot 
 # a post that names only the town, or a local's that names nothing, against one that names the spot
 BY_TOWN, BY_AUTHOR = 0.75, 0.65
 LEAST_BESIDE_A_TRUSTED = 0.6
+SAME_SPOT_M = 150.0
 KNOWN = 0.2  # someone this likely to be local who tells of the same thing in the same minutes is no coincidence
 MOST_ANCHORS, MOST_CATEGORIES = 6, 4
 
@@ -102,6 +103,9 @@ def _parts(newest: Member, tellers: list[Member], category: Category, anchor: Sp
     reach_m = TRAITS[category].reach_m
     tellers = [each for each in tellers if abs(newest.time - each.time) <= span_s(category)]
     threads = [hearing(each).thread for each in tellers]
+    # Where two people name the very spot, a post's kind matters less.
+    there = [each for each in tellers if anchor and anchor.is_fine and closeness(each, anchor, SAME_SPOT_M) >= SURE]
+    on_the_spot = {each.seq for each in there if any(other.voice != each.voice for other in there)}
     parts = []
     for report in tellers:
         heard = hearing(report)
@@ -110,18 +114,10 @@ def _parts(newest: Member, tellers: list[Member], category: Category, anchor: Sp
         is_there = min(closeness(report, anchor, reach_m) / PLAIN, 1.0) if anchor else 0.0
         in_town = max((spot.sure for spot in heard.spots if spot.is_town), default=0.0)
         tie = max(is_there, BY_TOWN * in_town, BY_AUTHOR * min(heard.local / KNOWN, 1.0))
-        fitting = fit(
-            report, category, is_there * (anchor is not None and anchor.is_fine), threads.count(heard.thread) > 1
-        )
+        fitting = fit(report, category, report.seq in on_the_spot, threads.count(heard.thread) > 1)
         if fitting >= FITTING and (tie >= FAINT or report.is_trusted):
-            parts.append(
-                Part(
-                    report,
-                    telling(report) * min(1.0, fitting / IN_A_THREAD),
-                    is_there,
-                    1.0 if report.is_trusted else tie,
-                )
-            )
+            tells = telling(report) * min(1.0, fitting / IN_A_THREAD)
+            parts.append(Part(report, tells, is_there, 1.0 if report.is_trusted else tie))
     return parts
 
 

@@ -60,7 +60,7 @@ def event_of_group(group: Group, register: Register, near: list[int]) -> int | N
         tracked = register[slot]
         is_fresh = _is_fresh(tracked, group.parts[0].report)
         if not tracked.is_alerted or _likeness(_category(tracked), group.category) < (
-            JOINING if is_fresh or is_hearsay else PLAINLY_SAME_KIND
+            JOINING if is_fresh or (is_hearsay and not tracked.in_area) else PLAINLY_SAME_KIND
         ):
             continue
         anchor, spots = group.anchor, _spots(tracked)
@@ -94,12 +94,17 @@ def fresh_burst(tracked: TrackedEvent, now: float) -> list[Member]:
 def _merit(report: Member, tracked: TrackedEvent, is_denial: bool) -> float:
     """0 if it is not of the event."""
     heard, spots, reach_m = hearing(report), _spots(tracked), _reach_m(tracked)
-    in_thread = any(member.hearing and member.hearing.thread == heard.thread for member in tracked.sample)
+    in_thread = any(
+        member.hearing and member.hearing.thread == heard.thread and member.read().live >= TELLING
+        for member in tracked.sample
+    )
     if not in_thread and is_elsewhere(report, spots, reach_m):
         return 0.0
     is_there = max(closeness(report, spot, reach_m) for spot in spots)
     at_the_spot = max(closeness(report, spot, 0.0) for spot in spots) * spots[0].is_fine
     fitting, is_fresh = fit(report, _category(tracked), at_the_spot, in_thread), _is_fresh(tracked, report)
+    if report.read().category == "other" and is_there >= LIKELY > at_the_spot and not (in_thread or is_denial):
+        return 0.0  # "what's going on here?", a few streets away
     if in_thread or (spots[0].is_fine and is_there >= LIKELY):
         # The same kind can be told of from further away than one that is only like it, and for longer.
         least = FITTING if in_thread or (is_fresh and at_the_spot >= LIKELY) else JOINING if is_fresh else SAME_KIND

@@ -6,6 +6,7 @@ from localevents.detect.hearing.spots import FAINT, SURE, Spot
 from localevents.detect.tracking.members import Member
 
 PLAIN = 0.75  # a name that is this surely a place keeps its report out of a group elsewhere
+UNIQUE_NAME = 1.5  # in people: "the school" may be any
 MOST_SPOTS = 8
 OUTNUMBERED = 3
 WIDTH_COST = 0.4  # in people, for each time that a place is e times as wide
@@ -43,9 +44,10 @@ def agreed_spots(members: list[Member], reach_m: float) -> list[Spot]:
     )
 
     def merit(spot: Spot) -> float:
-        support = {member.voice: closeness(member, spot, reach_m / 3) * (1 + member.is_trusted) for member in members}
-        named = {member.voice for member in members if any(own.key == spot.key for own in spots_of(member))}
-        return spot.sure * (sum(support.values()) + len(named) / 2) - WIDTH_COST * math.log(spot.radius_m)
+        support = {each.voice: closeness(each, spot, reach_m / 3) * _say(each) for each in members}
+        named = {each.voice: _say(each) for each in members if any(own.key == spot.key for own in spots_of(each))}
+        backing = sum(support.values()) + sum(named.values()) / 2 + UNIQUE_NAME * spot.unique
+        return spot.sure * backing - WIDTH_COST * math.log(spot.radius_m)
 
     ranked = sorted(
         spots[-4 * MOST_SPOTS :],
@@ -61,3 +63,7 @@ def agreed_spots(members: list[Member], reach_m: float) -> list[Spot]:
         and spot.gap_m(ranked[0]) <= reach_m
     ]
     return [*ranked[:1], *near][:MOST_SPOTS]
+
+
+def _say(member: Member) -> float:
+    return (member.claim.telling if member.claim else 1.0) * (1 + member.is_trusted)

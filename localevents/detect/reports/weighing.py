@@ -61,7 +61,7 @@ def evidence(group: Group, usual_an_hour: float) -> Evidence:
         second=worths[1],
         third=worths[2],
         rest=math.log1p(sum(worths[3:])),
-        official=max(each.is_trusted * each.read().live * each.read().incident for each in group.reports),
+        official=max(_official(part, group) for part in group.parts),
         harm=max(worth * claim.hurt for worth, claim in claims),
         crowd=group.category not in INCIDENTS,
         here=math.log(max(_here(group), 0.01)),
@@ -80,6 +80,15 @@ def chance(found: Evidence) -> float:
 @cache
 def shipped_weights() -> Evidence:
     return Evidence(**msgspec.json.decode(load_text("reports.json")))
+
+
+def _official(part: Part, group: Group) -> float:
+    claim = part.report.read()
+    return (
+        part.report.is_trusted
+        * claim.incident
+        * (claim.live if claim.category == group.category else min(claim.live, part.tells))
+    )
 
 
 def _here(group: Group) -> float:
