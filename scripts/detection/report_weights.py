@@ -16,12 +16,11 @@ from localevents.training.evaluation import LEAST_SHARE, Known
 
 PRIOR = Evidence(
     bias=-4.2, first=2.0, second=5.0, third=3.0, rest=1.5, official=3.6, harm=1.0, crowd=-0.5, here=0.8, vague=-0.7,
-    afar=-1.5, hearsay=-0.5, against=-1.2, usual=-1.0,
+    afar=-2.1, hearsay=-0.5, against=-1.2, usual=-1.0,
 )  # fmt: skip
 PULL = Evidence(*[1.5] * len(PRIOR))._replace(bias=0.2, official=15.0, here=50.0, vague=10.0, usual=50.0)
-FALSE_ALERT_COST = 2.0  # against a miss; a real week has more decoys than these
-    __import__("os").environ.get("COST", 2.0)
-)  # against a miss; a real week has more decoys than these
+# The towns have no groups outside their area, so `afar` keeps its prior, which was set on bluesky-a.
+FALSE_ALERT_COST = 3.0  # against a miss; a real week has more decoys than these
 
 
 class Observed(NamedTuple):
