@@ -53,7 +53,9 @@ def test_a_title_quotes_a_short_phrase_and_never_a_persons_name():
         heard(said("Avoid Armley. A large warehouse is on fire. Updates to follow", author=BRIGADE)).revisions
     )
     assert event.title == "Fire in Armley, Leeds: A large warehouse is on fire"
-    [event] = latest(heard(said("Avoid Armley. The warehouse of John Quarles is on fire.", author=BRIGADE)).revisions)
+    [event] = latest(
+        heard(said("Crews are tackling a fire at John Quarles's house in Armley", author=BRIGADE)).revisions
+    )
     assert event.title == "Fire in Armley, Leeds"
 
 

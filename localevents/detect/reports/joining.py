@@ -47,7 +47,7 @@ def is_more_of_a_throng(report: Member, tracked: TrackedEvent) -> bool:
 def event_of(report: Member, register: Register, near: list[int]) -> int | None:
     """The slot of the active event that the report tells of or denies."""
     is_denial = report.read().chance("denial") >= LIKELY
-    if telling(report) < TELLING and not is_denial:
+    if telling(report) < FITTING and not is_denial:
         return None
     merits = {slot: _merit(report, register[slot], is_denial) for slot in near if register[slot].status == "active"}
     return max((slot for slot, merit in merits.items() if merit), key=merits.__getitem__, default=None)
