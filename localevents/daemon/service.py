@@ -28,6 +28,7 @@ from localevents.sinks.broker import USUAL_PORT, embedded_broker
 from localevents.sources.live.runner import run_sources
 from localevents.store.event_rows import Routes
 from localevents.store.remote import DaemonAddress
+from localevents.text.reader import claim_of
 
 CONNECT_S = 3  # how long start-up waits for the broker
 FLUSH_S = 5  # how long stopping waits for sinks to send what is queued; the rest leaves after the next start
@@ -102,6 +103,7 @@ async def _open_intake(config: Config, path: Path, routes: Routes) -> AsyncItera
         gazetteer = load_gazetteer(config.gazetteer)
         pipeline = Pipeline(path, config.detection, gazetteer, routes=routes)
         warm_up(gazetteer)
+        claim_of("")  # loads the reader
         return pipeline
 
     intake = Intake(await asyncio.to_thread(open_pipeline))

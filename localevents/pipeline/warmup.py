@@ -8,8 +8,8 @@ from localevents.settings import DetectionSettings
 
 
 def warm_up(gazetteer: Gazetteer) -> None:
-    """Runs a made-up fire through an engine that is then thrown away."""
-    time, text = from_micros(10**15), "Huge fire in Leeds, smoke everywhere"
+    """Runs a made-up concert through an engine that is then thrown away. It does not need the reader."""
+    time, text = from_micros(10**15), "Great concert in Leeds, the band is on stage"
     posts = [
         Post(id=str(n), author=str(n), time=time, text=f"{text} {chr(97 + n) * 3}", lat=53.8, lon=-1.55)
         for n in range(8)

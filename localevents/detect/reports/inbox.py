@@ -17,6 +17,7 @@ from localevents.detect.scales import CITY
 from localevents.detect.tracking.clusters import WORTH_REVISING
 from localevents.detect.tracking.members import Member
 from localevents.detect.tracking.register import LEAST_PEOPLE, Register
+from localevents.detect.tracking.tracked_event import TrackedEvent
 from localevents.records import INCIDENTS
 from localevents.text.table import TABLE_CATEGORIES
 
@@ -25,6 +26,7 @@ MOST_TOWNS, TOWN_M = 4096, 60_000.0
 AREA = 0  # the key of the user's own
 USUAL_FADES_S = 24 * 3600.0
 MOST_DENIALS = 6
+PLAINLY_HAPPENING = 0.8  # by the word table; of fainter posts about no incident, the reader bears out one in forty
 
 
 class Waiting(Struct):
@@ -57,12 +59,8 @@ class Reports:
             if abs(each.time - report.time) <= GATHERING_SPAN_S and (in_area or _could_be_with(each, report))
         ]
         town.reports = [*town.reports[1 - MOST_WAITING :], report]
-        if not (
-            in_area
-            or report.is_trusted
-            or any(register[slot].is_alerted for slot in near)
-            or _is_worth_reading(report, waiting)
-        ):
+        alerted = [register[slot] for slot in near if register[slot].is_alerted]
+        if not (in_area or report.is_trusted or _is_worth_reading(report, waiting, alerted)):
             return None
         if (slot := joining.event_of(report, register, near)) is not None:
             town.reports.pop()
@@ -169,11 +167,19 @@ def _could_be_with(report: Member, other: Member) -> bool:
     return math.dist(report.point, other.point) <= report.precision_m + other.precision_m + TRAITS["outage"].reach_m
 
 
-def _is_worth_reading(report: Member, waiting: list[Member]) -> bool:
-    """Reading takes milliseconds, and the world names its towns all day. By the word table, it takes a second
-    person on the same kind of incident, or a third on anything."""
-    others = [each for each in waiting if each.voice != report.voice]
-    is_incident = TABLE_CATEGORIES[report.table_category] in INCIDENTS
-    return len({each.voice for each in others}) >= 2 or (
-        is_incident and any(each.table_category == report.table_category for each in others)
-    )
+def _is_worth_reading(report: Member, waiting: list[Member], events: list[TrackedEvent]) -> bool:
+    """Reading takes milliseconds, and the world names its towns all day. By the word table, it takes an alerted
+    event nearby, a second person on the same kind of incident, or a third who sounds like news."""
+    if not _sounds_like_news(report):
+        return any(event.table_category == report.table_category for event in events)
+    others = [each for each in waiting if each.voice != report.voice and _sounds_like_news(each)]
+    is_seconded = _is_incident(report) and any(each.table_category == report.table_category for each in others)
+    return bool(events) or is_seconded or len({each.voice for each in others}) >= 2
+
+
+def _sounds_like_news(report: Member) -> bool:
+    return _is_incident(report) or report.happening >= PLAINLY_HAPPENING
+
+
+def _is_incident(report: Member) -> bool:
+    return TABLE_CATEGORIES[report.table_category] in INCIDENTS
