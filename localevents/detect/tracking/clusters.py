@@ -6,15 +6,19 @@ import numpy as np
 
 from localevents.detect.categories import TRAITS
 from localevents.detect.dbscan import LEAST_NEIGHBOURS
+from localevents.detect.describing.assessment import FIRST_READ, LIKELY
 from localevents.detect.describing.evidence import cluster_signals
 from localevents.detect.describing.keywords import keywords, marks
-from localevents.detect.scales import CORNER, radius_m
+from localevents.detect.scales import CORNER, STREETS
 from localevents.detect.tracking.matching import Candidate, involved, is_accounted_for, is_same, without_bystanders
 from localevents.detect.tracking.members import copy_members, metres_from
 from localevents.detect.tracking.register import LEAST_PEOPLE, Register
 from localevents.detect.window import FROM_TEXT, NO_AUTHOR, POSTS, TOLD
+from localevents.records import INCIDENTS
+from localevents.text.table import TABLE_CATEGORIES
 
 WORTH_REVISING = 0.05  # a rise in a watched event's score
+TALK_SHARE = 0.4  # of a wide cluster's most telling posts
 WIDENING_SHARE = 1 / 3  # of a wider cluster's people, who must be beyond a storm's reach for it to grow
 
 
@@ -27,13 +31,15 @@ def consider_cluster(register: Register, cluster: np.void, score: float, strong:
     now = max(float(posts["clock"][0]), seen.time)  # after a long silence the clock waits for a few posts
     if seen.scattered:
         return
-    near = register.near(seen.centre, 2 * radius_m(seen.scale))
+    near = register.near(seen.centre, seen.leeway_m)
     known = [slot for slot in near if is_same(register[slot], seen)]
     if alerted := [slot for slot in known if register[slot].is_alerted]:
         if strong:
             _extend(register, alerted, seen, posts, score, now)
         return
     if is_accounted_for(seen, (register[slot] for slot in near)):
+        return
+    if strong and _is_only_talk(register, seen, posts):
         return
     if not strong and any(score < register[slot].score + WORTH_REVISING for slot in known):
         return
@@ -51,6 +57,16 @@ def consider_cluster(register: Register, cluster: np.void, score: float, strong:
         for other in known[1:]:
             register.close(other, now)
     register.revise(slot, now, words, tuple(features.tolist()))
+
+
+def _is_only_talk(register: Register, seen: Candidate, posts: np.ndarray) -> bool:
+    """Whether a wide cluster only sounds like an incident, as when a town discusses one that is far away."""
+    if seen.scale <= STREETS or TABLE_CATEGORIES[seen.category] not in INCIDENTS:
+        return False
+    telling = posts[np.argsort(-posts["happening"], kind="stable")[:FIRST_READ]]
+    claims = [member.read() for member in copy_members(register.window, telling)]
+    comment = sum(claim.chance("comment") for claim in claims)
+    return comment >= TALK_SHARE * len(claims) or all(claim.telling < LIKELY for claim in claims)
 
 
 def _extend(register: Register, slots: list[int], seen: Candidate, posts: np.ndarray, score: float, now: float) -> None:

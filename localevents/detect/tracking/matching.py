@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from localevents.detect.candidates import BY_WORD
+from localevents.detect.categories import TRAITS
 from localevents.detect.dbscan import LEAST_NEIGHBOURS
 from localevents.detect.describing.keywords import keywords
 from localevents.detect.hearing.spots import Point
@@ -16,6 +17,7 @@ from localevents.detect.tracking.life import LATE_S
 from localevents.detect.tracking.members import category_votes, copy_members, metres_from, terms_of
 from localevents.detect.tracking.tracked_event import TrackedEvent
 from localevents.detect.window import TAG, TERMS, Window
+from localevents.records import INCIDENTS
 from localevents.text.table import TABLE_CATEGORIES
 
 AT_A_VENUE = tuple(map(TABLE_CATEGORIES.index, ("concert", "sport", "gathering", "other")))
@@ -32,6 +34,10 @@ ALIKE, RELATED = 0.6, 0.3
 SHARED, SHARED_IF_WIDER, SHARED_IF_NARROWER = 0.3, 0.4, 0.6
 NEARLY_ALL = 0.8
 MUCH = 2  # scales
+MARCH, MARCH_M = TABLE_CATEGORIES.index("protest"), 1500.0  # from its head to its tail
+ONE_SCENE_M, ONE_SCENE_S = 500.0, 1800.0  # a blast's debris sounds like a crash, and its smoke like a fire
+SUDDEN = tuple(kind for kind in INCIDENTS if not TRAITS[kind].is_widespread)
+ITS_SIGNS = (*SUDDEN, "other")
 
 
 class Candidate(NamedTuple):
@@ -48,6 +54,15 @@ class Candidate(NamedTuple):
     time: float  # when its newest post was written
     is_late: bool  # or as far ahead of the clock
     scattered: bool  # they tell of a crowd, but from all over town
+
+    @property
+    def category(self) -> int:
+        return self.votes.index(max(self.votes))
+
+    @property
+    def leeway_m(self) -> float:
+        """How far beyond an event's reach it can be, and still be of it."""
+        return max(2 * radius_m(self.scale), MARCH_M if self.category == MARCH else 0.0)
 
     @classmethod
     def of(cls, candidate: np.void, posts: np.ndarray, terms: np.ndarray) -> "Candidate":
@@ -77,11 +92,17 @@ class Candidate(NamedTuple):
 def is_same(tracked: TrackedEvent, seen: Candidate) -> bool:
     """Place, time and kind must all agree."""
     gap, (earliest, latest) = math.dist(tracked.centre, seen.centre), tracked.period()
-    if gap > tracked.reach_m + 2 * radius_m(seen.scale) or (seen.is_late and not earliest <= seen.time <= latest):
+    if gap > tracked.reach_m + seen.leeway_m or (seen.is_late and not earliest <= seen.time <= latest):
         return False
     if seen.tag and tracked.is_apart_from({seen.tag}, seen.tag_users):
         return False
     if gap <= THRONG_M and len(tracked.people) >= THRONG and tracked.status == "active":
+        return True
+    if tracked.table_category == seen.category == MARCH and tracked.status == "active":
+        return True
+    if gap > tracked.reach_m + 2 * radius_m(seen.scale):
+        return False
+    if gap <= ONE_SCENE_M and TABLE_CATEGORIES[seen.category] in ITS_SIGNS and _has_just_struck(tracked, seen.time):
         return True
     shared = len(tracked.voices.keys() & seen.seqs) / len(seen.seqs)
     agreement = seen.votes[tracked.table_category] / max(*seen.votes, 1)
@@ -117,6 +138,10 @@ def involved(window: Window, posts: np.ndarray, keys: list[int], category: int) 
     kept = posts["happening"] * posts["categories"][:, category] >= INVOLVED
     kept[owners[(said["key"][:, None] == np.array(keys, said["key"].dtype)).any(axis=1)]] = True
     return posts.compress(kept)
+
+
+def _has_just_struck(tracked: TrackedEvent, time: float) -> bool:
+    return tracked.detected_at is not None and time - tracked.detected_at <= ONE_SCENE_S and tracked.kind in SUDDEN
 
 
 def _is_spread_out(posts: np.ndarray, centre: Point) -> bool:
