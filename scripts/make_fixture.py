@@ -29,8 +29,8 @@ def run(*arguments: object, given: bytes | None = None) -> bytes:
 def main(db: Path) -> None:
     posts = simulate(3, posts_a_day=300, days=2, events=3, decoys=0, witnesses=30, quiet_share=0.5).posts
     run("replay", "-", "--db", db, given=msgspec.json.Encoder().encode_lines(posts.to_pylist()))
-    events = run("events", "--db", db, "--format", "jsonl", "--with-posts")
-    connect(db).set_verdict(json.loads(events.splitlines()[0])["id"], "confirmed", "Seen from the window")
+    events = ("events", "--db", db, "--format", "jsonl", "--with-posts")
+    connect(db).set_verdict(json.loads(run(*events).splitlines()[0])["id"], "confirmed", "Seen from the window")
     rewrite(db)
     reader = connect(db)
     tables = reader.query("SHOW TABLES")[0].to_pylist()
@@ -39,7 +39,7 @@ def main(db: Path) -> None:
     (FOLDER / "rows.json").write_text(json.dumps(rows, indent=2) + "\n")
     packed = {
         "database": db.read_bytes(),
-        "events.jsonl": events,
+        "events.jsonl": run(*events),
         "posts.jsonl": run("posts", "--db", db, "--format", "jsonl"),
     }
     for name, content in packed.items():

@@ -59,6 +59,11 @@ def test_a_title_quotes_a_short_phrase_and_never_a_persons_name():
     assert event.title == "Fire in Armley, Leeds"
 
 
+def test_a_title_leaves_out_the_words_that_only_fill():
+    [event] = latest(heard(said("Avoid Armley. Oh no, wow a large warehouse is on fire", author=BRIGADE)).revisions)
+    assert event.title == "Fire in Armley, Leeds: a large warehouse is on fire"
+
+
 def test_a_second_source_confirms_an_event():
     one = latest(run(alone(scene(FIRE))).revisions)[0]
     two = latest(

@@ -31,7 +31,8 @@ _UNFIT = re.compile(
     r"[?¿？@<>{}()\[\]\"“”]|\b(fuck|shit|wtf|omg|lmao|lol|damn|mierda|joder|putain|merd[ae]|schei(ß|ss)|caralho|cazzo)",
     re.I,
 )
-_EDGES = re.compile(r"^\W+|\W+$")
+_FILLERS = "um+|hmm+|oh and|oh no|oh|ok so|okay|ok|wow|whoa|tbh|honestly|yeah|yes|ugh|krass|äh|naja|pues|oye|bah|euh"
+_EDGES = re.compile(rf"^\W*(?:(?:{_FILLERS}),? )*\W*|\W+$", re.I)
 _GERMAN = re.compile(r"\b(der|die|das|und|ist|im|am|auf|nach|bei|ein|eine)\b")  # where every noun has a capital
 
 
