@@ -35,23 +35,18 @@ RULES = {
     "only talk": ("tracking/clusters.py", "if strong and _is_only_talk", "if False and _is_only_talk", "the_demo_city"),
     "march": ("tracking/matching.py", "== seen.category == MARCH", "== seen.category == -1", "the_demo_city"),
     "one scene": ("tracking/matching.py", "if gap <= ONE_SCENE_M", "if False and gap", "the_demo_city"),
-    "bystanders": (
-        "tracking/clusters.py",
-        "without_bystanders(window, posts) if strong else posts",
-        "posts",
-        "later_posts_join",
-    ),
+    "bystanders": ("tracking/matching.py", "return kept if len", "return posts if len", "a_passer_by"),
     "following": (
         "tracking/register.py",
         "while start < end and self._open.by_slot",
         "while False",
-        "later_posts_join",
+        "following_adds",
     ),
     "watching": ("tracking/register.py", "watched[0] if watched else", "0 if False else", "a_watched_candidate"),
     "escalation": ("tracking/register.py", "return is_graver or", "return False and", "a_rise_in_severity"),
     "credibility": ("tracking/register.py", "THIN_PEOPLE = 2, 6", "THIN_PEOPLE = 999, 6", "nobody_witnesses"),
     "tags": ("tracking/tracked_event.py", "return voices.isdisjoint(self.tag_users)", "return False", "two_gatherings"),
-    "throng": ("tracking/matching.py", "len(tracked.people) >= THRONG", "False", "a_throng_on_one"),
+    "throng": ("tracking/matching.py", "len(tracked.people) >= THRONG", "False", "nothing_can_be_told"),
     "inside": (
         "tracking/matching.py",
         "return gap <= tracked.reach_m and (alike",
@@ -67,7 +62,7 @@ RULES = {
     ),
     "aftermath": ("tracking/life.py", "= 12 * HOUR_S, 48", "= 6 * HOUR_S, 48", "an_ended_event_is_remembered"),
     "newcomers": ("tracking/life.py", "(0 if is_brief else REGULARS_S)", "1e9", "one_accounts_hourly"),
-    "second reason": ("hearing/town.py", "PLACED = 0.6", "PLACED = 0.0", "a_strangers_small_name"),
+    "second reason": ("hearing/town.py", "PLACED = 0.6", "PLACED = 0.0", "a_stranger_who_reports"),
     "locals": ("hearing/locals.py", "return standing.score *", "return 0 *", "a_local_author"),
     "threads": ("hearing/threads.py", "return parent.spots if", "return () if", "a_reply_or_a_quote"),
     "elsewhere": ("hearing/naming.py", "    if is_elsewhere:", "    if False:", "a_distant_place"),
@@ -91,7 +86,7 @@ def is_noticed(file: str, text: str, replacement: str, test: str) -> bool:
         path.write_text(path.read_text().replace(text, replacement))
         command = [sys.executable, "-m", "pytest", "-x", "tests/detect", "-k", f"test_{test}"]
         result = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-        return result.returncode == 1 and ("AssertionError" in result.stdout or "unpack" in result.stdout)
+        return result.returncode == 1 and ("assert" in result.stdout.lower() or "unpack" in result.stdout)
 
 
 if __name__ == "__main__":

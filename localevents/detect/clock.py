@@ -9,6 +9,7 @@ SECOND = 1_000_000
 FURTHEST = 48 * 3600 * SECOND  # a source may lag the others by a day, and a backlog be a day long
 LEAST_JUMP = 1800 * SECOND
 GAPS_IN_A_JUMP = 100  # in a thin stream, long silences are normal
+GAPS_TO_A_STRAY = 10_000  # a feed of official notices can be silent for weeks
 POSTS_TO_CONFIRM = 3
 GAPS_AVERAGED, JUMPS_AVERAGED = 50, 200
 
@@ -44,7 +45,7 @@ def advance(state: np.ndarray, times: np.ndarray, skipped: np.ndarray, clock_at:
                 clock["now"] = time if time - clock["jump_to"] <= WINDOW_S * SECOND else clock["jump_to"]
                 clock["jumping"] = 0
                 clock["usual_gap"] += (WINDOW_S * SECOND - clock["usual_gap"]) / JUMPS_AVERAGED
-            if time - clock["now"] > FURTHEST:
+            if time - clock["now"] > max(FURTHEST, GAPS_TO_A_STRAY * clock["usual_gap"]):
                 skipped[row] = AHEAD
         elif not skipped[row]:
             clock["jumping"] = 0

@@ -16,6 +16,7 @@ from localevents.detect.classifier import load_classifier, threshold
 from localevents.detect.clock import SECOND
 from localevents.detect.describing.description import Describer
 from localevents.detect.funnel import Funnel
+from localevents.detect.lessons import load_lessons
 from localevents.detect.tracking.life import LONGEST_REMEMBERED_S
 from localevents.detect.tracking.register import Register
 from localevents.detect.tracking.tracker import Tracker
@@ -39,9 +40,10 @@ class Engine:
         self._annotator = Annotator(gazetteer, settings)
         self._funnel = Funnel()
         self._classifier = load_classifier(settings.classifier)
+        self._lessons = load_lessons(settings.classifier)
         town = self._annotator.town
-        self._register = Register(self._funnel.window, Describer(gazetteer, town.map if town else None))
-        self._tracker = Tracker(self._register, threshold(settings.sensitivity))
+        self._register = Register(self._funnel.window, Describer(gazetteer, town.map if town else None, self._lessons))
+        self._tracker = Tracker(self._register, threshold(settings.sensitivity), self._lessons.report_weights)
 
     def feed(self, posts: pa.Table) -> Step:
         """Takes posts with a rising `seq` column. Where a `detect` column is false, they are only annotated."""
@@ -126,7 +128,9 @@ class Engine:
     def digest(self) -> str:
         """Equal for two engines that, given the same lists, turn the same posts into the same events."""
         made_of = repr((engine_digest(), self._gazetteer.digest, self._settings.sensitivity, self._settings.area))
-        return sha256(made_of.encode() + b"".join(array.tobytes() for array in self._classifier)).hexdigest()
+        return sha256(
+            made_of.encode() + b"".join(array.tobytes() for array in (*self._classifier, *self._lessons))
+        ).hexdigest()
 
     def snapshot(self) -> dict[str, np.ndarray]:
         """Views of the live state: write them out or copy them before the engine is used again."""

@@ -63,6 +63,7 @@ class Replay:
                 if not self.posts.count:
                     reading.result()
                 from localevents.detect.classifier import load_classifier
+                from localevents.detect.lessons import load_lessons
                 from localevents.own_places.loading import load_gazetteer
                 from localevents.pipeline.pipeline import Pipeline
                 from localevents.pipeline.warmup import warm_up
@@ -71,7 +72,8 @@ class Replay:
                 if database.exists(db):
                     database.open_for_writing(db).close()  # if it is in use, say so now
                 places = load_gazetteer(gazetteer)
-                load_classifier(settings.classifier)  # if it is unusable, say so before a database is made
+                for load in (load_classifier, load_lessons):  # if it is unusable, say so before a database is made
+                    load(settings.classifier)
                 warm_up(places)
                 reading.result()
             finally:

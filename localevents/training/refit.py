@@ -35,15 +35,30 @@ def deciding_examples(model: Classifier, training_set: TrainingSet) -> Examples:
     )
 
 
-def adapt(model: Classifier, examples: Examples) -> Classifier:
-    """Adds a penalised logistic regression to the model's log odds."""
-    events = int(examples.is_event.sum())
-    if min(events, others := len(examples.is_event) - events) < FEWEST_OF_EACH:
+def is_enough(examples: Examples) -> bool:
+    return bool(min(examples.is_event.sum(), (~examples.is_event).sum()) >= FEWEST_OF_EACH)
+
+
+def require_enough(examples: Examples) -> None:
+    if not is_enough(examples):
         raise UserError(
             f"Training needs at least {FEWEST_OF_EACH} real events and {FEWEST_OF_EACH} false ones, "
-            f"but there are {events} and {others}."
+            f"but there are {examples.is_event.sum()} and {(~examples.is_event).sum()}."
         )
+
+
+def adapt(model: Classifier, examples: Examples) -> Classifier:
+    """Adds a penalised logistic regression to the model's log odds."""
+    require_enough(examples)
     return _corrected(model, examples)
+
+
+def summary(model: Classifier, examples: Examples) -> str:
+    before, after = mistakes(model, examples)
+    return (
+        f"Learned from {len(examples.is_event):,} examples, of which {examples.is_event.sum():,} are events.\n"
+        f"The shipped weights get {before:,} wrong, and the new ones {after:,} (cross-validated)."
+    )
 
 
 def mistakes(model: Classifier, examples: Examples) -> tuple[int, int]:
@@ -57,8 +72,9 @@ def _wrong(model: Classifier, examples: Examples) -> int:
     return int(((model.log_odds(examples.features) >= 0) != examples.is_event).sum())
 
 
-def _corrected(model: Classifier, examples: Examples) -> Classifier:
-    features, earlier = examples.features, model.log_odds(examples.features)
+def correction(earlier: np.ndarray, examples: Examples) -> tuple[np.ndarray, float]:
+    """The slopes and bias to add to a model that gives the examples the log odds `earlier`."""
+    features = examples.features
     mean, spread = features.mean(axis=0), features.std(axis=0) + 0.2
     design = np.column_stack([np.ones(len(features)), (features - mean) / spread])
     penalty = np.r_[BIAS_PENALTY, np.full(len(mean), SLOPE_PENALTY)]
@@ -71,10 +87,15 @@ def _corrected(model: Classifier, examples: Examples) -> Classifier:
 
     weights = minimize(loss, np.zeros(len(penalty)), jac=True, method="L-BFGS-B").x
     slopes = weights[1:] / spread
+    return slopes, float(weights[0] - slopes @ mean)
+
+
+def _corrected(model: Classifier, examples: Examples) -> Classifier:
+    slopes, bias = correction(model.log_odds(examples.features), examples)
     # Two rectified units of opposite sign add up to a straight line.
     return model._replace(
         hidden=np.column_stack([model.hidden, slopes, -slopes]).astype(np.float32, order="C"),
         hidden_bias=np.append(model.hidden_bias, [0, 0]).astype(np.float32),
         output=np.append(model.output, [1, -1]).astype(np.float32),
-        output_bias=(model.output_bias + weights[0] - slopes @ mean).astype(np.float32),
+        output_bias=(model.output_bias + bias).astype(np.float32),
     )

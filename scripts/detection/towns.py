@@ -20,6 +20,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from localevents.api import read_posts
+from localevents.detect import lessons
 from localevents.detect.engine import Engine
 from localevents.detect.reports import inbox, weighing
 from localevents.geo.distance import metres
@@ -72,7 +73,7 @@ def weeks(data: Path, names: list[str]) -> Iterator[Week]:
 
 
 def trial(week: Week, weights: weighing.Evidence) -> list[Outcome]:
-    with patch.object(weighing, "shipped_weights", lambda: weights):
+    with patch.object(lessons, "shipped_weights", lambda: weights):
         revisions = Engine(week.settings, week.gazetteer).feed(week.posts).revisions
     area, alerts = week.settings.area, alerts_from(revisions, week.posts)
     if area:
@@ -92,7 +93,7 @@ def groups_of(week: Week) -> list[Observed]:
         seen.append(observed(group, found := weighing.evidence(group, usual), ids, week.truth))
         return found
 
-    with patch.object(inbox, "evidence", note), patch.object(inbox, "chance", lambda _: 0.0):
+    with patch.object(inbox, "evidence", note), patch.object(inbox, "chance", lambda *_: 0.0):
         Engine(week.settings, week.gazetteer).feed(week.posts)
     return seen
 

@@ -24,6 +24,14 @@ FIRE = [
     "can smell burning from here, fire crews all over the street",
     "flames are spreading next door, this fire is massive",
 ]
+GIG = [
+    "the band just came on stage, what a concert",
+    "amazing gig, the crowd is singing every word",
+    "front row at the concert, so loud",
+    "encore! best live show ever",
+    "the support act is playing now, venue is packed",
+    "dancing at this gig, incredible set",
+]
 POWER_CUT = [
     "power just went out on our whole street",
     "no electricity here, anyone else got a power cut?",

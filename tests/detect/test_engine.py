@@ -9,7 +9,20 @@ from hypothesis import strategies as st
 
 from localevents.columns import post_table
 from localevents.records import to_micros
-from tests.detect.scenes import FIRE, NOON, POWER_CUT, alerts, alone, in_city, latest, new_engine, numbered, run, scene
+from tests.detect.scenes import (
+    FIRE,
+    GIG,
+    NOON,
+    POWER_CUT,
+    alerts,
+    alone,
+    in_city,
+    latest,
+    new_engine,
+    numbered,
+    run,
+    scene,
+)
 
 
 def in_batches(posts, cuts, engine):
@@ -53,7 +66,8 @@ def test_a_surge_of_witnesses_is_one_event_in_any_batches_and_hides_no_other(mon
 def test_a_throng_on_one_coordinate_is_one_event_whatever_some_of_them_say():
     throng = scene([f"{FIRE[n % 6]} {n * 7919:x}q" for n in range(600)], every_s=1, across_m=0)
     aside = scene(POWER_CUT, "p", at=NOON + timedelta(minutes=6), every_s=5, across_m=0)
-    assert [event.category for event in alerts(run(alone(throng, aside)).revisions)] == ["fire"]
+    gig = scene(GIG, "g", at=NOON + timedelta(minutes=7), every_s=1, across_m=0, count=24)
+    assert [event.category for event in alerts(run(alone(throng, aside, gig)).revisions)] == ["fire"]
 
 
 def test_one_post_at_a_time_changes_nothing(city, city_run):

@@ -31,6 +31,10 @@ def test_a_strangers_small_name_is_no_position(text):
     assert last_position(said(text)) is None
 
 
+def test_a_stranger_who_reports_a_fire_at_a_common_name_is_heard_but_not_placed():
+    assert last_position(said("huge fire on tempest road, flames coming out of the roof")) is None
+
+
 def test_a_name_that_is_unique_in_the_world_needs_no_second_reason():
     assert last_position(said(LIVES_HERE)) == HAREHILLS
 

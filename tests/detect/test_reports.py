@@ -32,6 +32,10 @@ def test_one_trusted_post_is_an_alert():
     assert not found(said(OFFICIAL, author="somebody"))
 
 
+def test_each_notice_of_a_feed_that_posts_once_a_week_is_an_alert():
+    assert len(found(*(said(OFFICIAL, f"n{week}-", author=BRIGADE, after=week * 7 * 1440) for week in range(6)))) == 6
+
+
 def test_a_trusted_source_needs_no_list_and_no_place():
     [event] = found(said("Crews are tackling a large fire at a warehouse. Please avoid the area.", trusted=True))
     assert (event.basis, event.approximate) == ("official", True)

@@ -7,17 +7,11 @@ import pytest
 from msgspec.structs import replace
 
 from localevents.columns import numbered, post_table
+from localevents.detect.tracking.matching import Candidate, is_same, without_bystanders
+from localevents.detect.tracking.tracked_event import TrackedEvent
 from localevents.records import to_micros
-from tests.detect.scenes import FIRE, NOON, POWER_CUT, alerts, alone, in_city, latest, new_engine, run, scene
-
-GIG = [
-    "the band just came on stage, what a concert",
-    "amazing gig, the crowd is singing every word",
-    "front row at the concert, so loud",
-    "encore! best live show ever",
-    "the support act is playing now, venue is packed",
-    "dancing at this gig, incredible set",
-]
+from localevents.text.table import TABLE_CATEGORIES
+from tests.detect.scenes import FIRE, GIG, NOON, POWER_CUT, alerts, alone, in_city, latest, new_engine, run, scene
 
 
 def later(**time):
@@ -63,6 +57,30 @@ def test_later_posts_join_without_a_cluster_and_bystanders_do_not():
         "lone0",
         *(f"w{n}" for n in range(6)),
     }
+
+
+def test_following_adds_a_post_where_no_cluster_is_tested(monkeypatch):
+    posts = alone(scene(FIRE), scene(["the fire at the carpet factory is still burning"], "lone", at=later(minutes=70)))
+    engine = new_engine()
+    engine.feed(posts[:-1])
+    monkeypatch.setattr("localevents.detect.tracking.tracker.consider_cluster", lambda *_: None)
+    [event] = latest(engine.feed(posts[-1:]).revisions + engine.tick(to_micros(later(hours=2))))
+    assert event.posts == 7
+
+
+def test_a_passer_by_is_left_out_of_a_cluster_that_has_enough_witnesses():
+    engine = new_engine()
+    engine.feed(alone(scene(FIRE), scene(["having a cup of tea"], "by", at=later(minutes=10))))
+    window = engine._funnel.window
+    assert without_bystanders(window, window.posts[:7])["seq"].tolist() == list(range(6))
+
+
+@pytest.mark.parametrize(("people", "is_of_it"), [(100, True), (20, False)])
+def test_nothing_can_be_told_apart_from_a_throng_on_its_own_spot(people, is_of_it):
+    fire, gig = ([9 * (each == kind) for each in TABLE_CATEGORIES] for kind in ("fire", "concert"))
+    tracked = TrackedEvent(number=1, id="a", scale=0, status="active", people=set(range(people)), votes=fire)
+    seen = Candidate([1, 2, 3], tracked.centre, 1, gig, {-1, -2, -3}, 0, 0, set(), 0.0, False, False)
+    assert is_same(tracked, seen) == is_of_it
 
 
 def test_two_gatherings_in_one_building_are_told_apart_by_their_tags():

@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from localevents.config import Config
     from localevents.detect.classifier import Classifier
     from localevents.sources.files.hints import Hints
-    from localevents.store.reader import Reader
     from localevents.training.refit import Examples
 
 app = typer.Typer()
@@ -39,7 +38,7 @@ def train(
 ) -> None:
     """Refit a classifier on your own labels, starting from the shipped weights.
 
-    The detector learns from the events that you confirmed and dismissed, or from a stream and its known events.
+    The detector learns from the events that you confirmed, dismissed and corrected, or from a stream and its events.
     `classify` learns from JSON lines of clusters, each {"id", "label", "posts"}.
 
     \b
@@ -54,10 +53,12 @@ def train(
     from localevents.config import load_config
     from localevents.detect.classifier import load_classifier
     from localevents.sinks.exports.destination import destination
-    from localevents.training.refit import adapt, mistakes
+    from localevents.training.desk import learn
+    from localevents.training.refit import adapt, summary
 
     if truth and not file:
         raise UserError("--truth goes with a stream of posts, as in `train posts.jsonl --truth truth.jsonl`.")
+    use = "`replay --classifier`, or as detection.classifier in the daemon's configuration"
     with destination(output) as written, announce_compiling(say):
         if file and not truth:
             from localevents.classify.model import refit
@@ -66,18 +67,13 @@ def train(
             clusters, is_event = read_labelled_clusters(file)
             arrays, use = refit(clusters, is_event).arrays(), "`classify --model`"
             say(f"Learned from {len(clusters):,} clusters, of which {sum(is_event):,} are events.")
-        else:
-            model = load_classifier()
-            if file and truth:
-                hints = reading.file_hints(column, timezone, day_first, encoding)
-                examples = _from_stream(model, file, truth, hints, load_config(config), gazetteer)
-            else:
-                examples = _from_verdicts(open_reader(db, url, config))
+        elif file and truth:
+            model, hints = load_classifier(), reading.file_hints(column, timezone, day_first, encoding)
+            examples = _from_stream(model, file, truth, hints, load_config(config), gazetteer)
             arrays = adapt(model, examples).arrays()
-            use = "`replay --classifier`, or as detection.classifier in the daemon's configuration"
-            before, after = mistakes(model, examples)
-            say(f"Learned from {len(examples.is_event):,} examples, of which {examples.is_event.sum():,} are events.")
-            say(f"The shipped weights get {before:,} wrong, and the new ones {after:,} (cross-validated).")
+            say(summary(model, examples))
+        else:
+            arrays = learn(open_reader(db, url, config), say)
         np.savez_compressed(written, allow_pickle=False, **arrays)
     say(f"Wrote {output}. Use it with {use}.")
 
@@ -92,20 +88,3 @@ def _from_stream(
 
     annotator = Annotator(load_gazetteer(gazetteer or config.gazetteer), config.detection)
     return deciding_examples(model, training_set_from(annotator, *read_labelled_stream(stream, truth, hints)))
-
-
-def _from_verdicts(reader: "Reader") -> "Examples":
-    import numpy as np
-
-    from localevents.detect.features import NAMES
-    from localevents.training.refit import Examples
-
-    judged = reader.query(
-        """SELECT arg_max(features, revision) AS features, verdict = 'confirmed' AS is_event
-        FROM revisions JOIN verdicts USING (event_id)
-        WHERE verdict IS NOT NULL AND len(features) = ? GROUP BY event_id, verdict ORDER BY event_id""",
-        [len(NAMES)],
-    )
-    if not judged:
-        raise UserError("No event has a verdict yet. Confirm and dismiss some in `localevents ui`, then train again.")
-    return Examples(np.array(judged["features"].to_pylist(), np.float32), judged["is_event"].to_numpy())

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from localevents.detect.categories import TRAITS
+from localevents.detect.lessons import Lessons
 from localevents.detect.scales import DISTRICT
 from localevents.detect.tracking.developments import subject_of
 from localevents.detect.tracking.members import Member
@@ -36,12 +37,12 @@ class Assessment(NamedTuple):
     disputed: bool
 
 
-def assess(tracked: TrackedEvent) -> Assessment:
+def assess(tracked: TrackedEvent, lessons: Lessons) -> Assessment:
     if tracked.is_alerted and not tracked.by_reports:
         _read_some(tracked)
     read = list({member.seq: member for member in (*tracked.sample, *tracked.read) if member.claim}.values())
     last = tracked.event if tracked.event and tracked.event.detected_at else None
-    category = _category(tracked, read, last.category if last else None)
+    category = _as_taught(tracked, lessons) or _category(tracked, read, last.category if last else None)
     severity = max(
         severity_by_size(category, len(tracked.people)), _severity_by_harm(category, read), key=SEVERITIES.index
     )
@@ -65,6 +66,12 @@ def assess(tracked: TrackedEvent) -> Assessment:
 
 def severity_by_size(category: Category, people: int) -> Severity:
     return next((severity for least, severity in reversed(TRAITS[category].steps) if people >= least), "low")
+
+
+def _as_taught(tracked: TrackedEvent, lessons: Lessons) -> Category | None:
+    if not (len(lessons.subjects) and tracked.sample):
+        return None
+    return lessons.category_of(np.array([np.frombuffer(member.meaning, np.float32) for member in tracked.sample]))
 
 
 def _read_some(tracked: TrackedEvent) -> None:

@@ -11,6 +11,7 @@ from localevents.detect.describing.keywords import Keyword, keywords
 from localevents.detect.describing.position import Position, has_moved, locate
 from localevents.detect.describing.turns import list_developments
 from localevents.detect.hearing.town_map import TownMap
+from localevents.detect.lessons import Lessons
 from localevents.detect.tracking.developments import cell_centre
 from localevents.detect.tracking.members import Member
 from localevents.detect.tracking.tracked_event import TrackedEvent, instant, table_index
@@ -47,15 +48,15 @@ def recount(tracked: TrackedEvent, now: float) -> Event | None:
 
 
 class Describer:
-    def __init__(self, gazetteer: Gazetteer, town: TownMap | None) -> None:
-        self._gazetteer, self._town = gazetteer, town
+    def __init__(self, gazetteer: Gazetteer, town: TownMap | None, lessons: Lessons) -> None:
+        self._gazetteer, self._town, self._lessons = gazetteer, town, lessons
 
     def describe(self, tracked: TrackedEvent, now: float, words: list[Keyword] | None = None) -> Event:
         last, sample = tracked.event, tracked.sample
         tracked.worded_at, tracked.worded_posts = now, len(tracked.voices)
         words = keywords(sample) if words is None else words
         tracked.keys = [word.key for word in words if word.people > 1 and word.people >= words[0].people * KEY_SHARE]
-        assessment = assess(tracked)
+        assessment = assess(tracked, self._lessons)
         if sample or last is None:
             position = locate(tracked, assessment.category, self._town.everywhere if self._town else None)
             latitude, longitude = (round(degrees, 5) for degrees in from_space(*tracked.centre))

@@ -12,7 +12,7 @@ from localevents.detect.describing.evidence import report_signals
 from localevents.detect.describing.keywords import keywords
 from localevents.detect.reports import joining
 from localevents.detect.reports.grouping import GATHERING_SPAN_S, TELLING, Group, groups_around, hearing, telling
-from localevents.detect.reports.weighing import chance, evidence
+from localevents.detect.reports.weighing import Evidence, chance, evidence
 from localevents.detect.scales import CITY
 from localevents.detect.tracking.clusters import WORTH_REVISING
 from localevents.detect.tracking.members import Member
@@ -38,8 +38,9 @@ class Waiting(Struct):
 
 
 class Reports:
-    def __init__(self, register: Register, watched_from: float, threshold: float) -> None:
+    def __init__(self, register: Register, watched_from: float, threshold: float, weights: np.ndarray) -> None:
         self._register, self._watched_from, self._threshold = register, watched_from, threshold
+        self._weights: list[float] = weights.tolist()
         self._towns: dict[int, Waiting] = {}
 
     def consider(self, report: Member, now: float) -> None:
@@ -73,9 +74,9 @@ class Reports:
             groups = list(groups_around(report, [*waiting[1 - MOST_COMPARED :], report]))
             town.usual += 1
             usual_an_hour = town.usual * 3600 / USUAL_FADES_S
-            weighed = [(chance(evidence(group, usual_an_hour)), group) for group in groups if self._can_raise(group)]
+            weighed = [(evidence(group, usual_an_hour), group) for group in groups if self._can_raise(group)]
             if weighed:
-                self._raise(*max(weighed, key=lambda pair: pair[0]), near, town, now)
+                self._raise(*max(weighed, key=lambda pair: chance(pair[0], self._weights)), near, town, now)
         return None
 
     def forget(self, seqs: Container[int]) -> None:
@@ -109,7 +110,8 @@ class Reports:
         voices = {part.report.voice for part in group.parts}
         return len(voices) >= LEAST_PEOPLE and len(self._register.credible(voices)) >= LEAST_PEOPLE
 
-    def _raise(self, score: float, group: Group, near: list[int], town: Waiting, now: float) -> None:
+    def _raise(self, found: Evidence, group: Group, near: list[int], town: Waiting, now: float) -> None:
+        score = chance(found, self._weights)
         register, reports, is_strong = self._register, group.reports, score >= self._threshold
         seqs = {report.seq for report in reports}
         watched = [
@@ -127,9 +129,17 @@ class Reports:
                 register[known].undergo("strong evidence")
                 self._join(known, reports, now)
             return
-        self._open(reports, watched, score, town.usual * 3600 / USUAL_FADES_S, now)
+        self._open(reports, watched, score, town.usual * 3600 / USUAL_FADES_S, now, found)
 
-    def _open(self, reports: list[Member], watched: list[int], score: float, usual: float, now: float) -> None:
+    def _open(
+        self,
+        reports: list[Member],
+        watched: list[int],
+        score: float,
+        usual: float,
+        now: float,
+        features: tuple[float, ...] = (),
+    ) -> None:
         register = self._register
         slot = register.begin(watched, reports[-1], now, CITY, score)
         tracked = register[slot]
@@ -141,7 +151,7 @@ class Reports:
             register.alert(slot, now)
             for other in watched[1:]:
                 register.close(other, now)
-        register.revise(slot, now, words)
+        register.revise(slot, now, words, tuple(map(float, features)))
 
     def _join(self, slot: int, reports: list[Member], now: float) -> None:
         register, tracked = self._register, self._register[slot]

@@ -73,8 +73,8 @@ def evidence(group: Group, usual_an_hour: float) -> Evidence:
     )
 
 
-def chance(found: Evidence) -> float:
-    return probability(sum(weight * value for weight, value in zip(shipped_weights(), found, strict=True)))
+def chance(found: Evidence, weights: list[float]) -> float:
+    return probability(sum(weight * value for weight, value in zip(weights, found, strict=True)))
 
 
 @cache

@@ -15,9 +15,9 @@ WATCH_SHARE = 0.5  # of the alert threshold
 
 
 class Tracker:
-    def __init__(self, register: Register, threshold: float) -> None:
+    def __init__(self, register: Register, threshold: float, report_weights: np.ndarray) -> None:
         self._register, self._threshold = register, threshold
-        self.reports = Reports(register, WATCH_SHARE * threshold, threshold)
+        self.reports = Reports(register, WATCH_SHARE * threshold, threshold, report_weights)
 
     def track(self, annotated: Annotated, chunk: Chunk, log_odds: np.ndarray) -> None:
         register, followed = self._register, chunk.start
