@@ -1,6 +1,7 @@
 """Puts an event's next revision together."""
 
 from collections import Counter
+from functools import lru_cache
 
 from msgspec.structs import replace
 
@@ -12,7 +13,7 @@ from localevents.detect.describing.position import Position, has_moved, locate
 from localevents.detect.describing.turns import list_developments
 from localevents.detect.hearing.town_map import TownMap
 from localevents.detect.lessons import Lessons
-from localevents.detect.tracking.developments import cell_centre
+from localevents.detect.tracking.developments import MOST_CELLS, cell_centre
 from localevents.detect.tracking.members import Member
 from localevents.detect.tracking.tracked_event import TrackedEvent, instant, table_index
 from localevents.geo.distance import from_space
@@ -50,6 +51,7 @@ def recount(tracked: TrackedEvent, now: float) -> Event | None:
 class Describer:
     def __init__(self, gazetteer: Gazetteer, town: TownMap | None, lessons: Lessons) -> None:
         self._gazetteer, self._town, self._lessons = gazetteer, town, lessons
+        self._district_of = lru_cache(MOST_CELLS)(lambda cell: gazetteer.describe(*cell_centre(cell), DISTRICT_M))
 
     def describe(self, tracked: TrackedEvent, now: float, words: list[Keyword] | None = None) -> Event:
         last, sample = tracked.event, tracked.sample
@@ -120,10 +122,9 @@ class Describer:
 
     def _districts(self, tracked: TrackedEvent) -> dict[str, int]:
         counts: Counter[str] = Counter()
-        for cell, posts in sorted(tracked.developments.cells.items(), key=lambda item: (-item[1], item[0]))[
-            :CELLS_NAMED
-        ]:
-            counts[self._gazetteer.describe(*cell_centre(cell), DISTRICT_M)] += posts
+        busiest = sorted(tracked.developments.cells.items(), key=lambda item: (-item[1], item[0]))
+        for cell, posts in busiest[:CELLS_NAMED]:
+            counts[self._district_of(cell)] += posts
         return dict(counts.most_common(DISTRICTS_LISTED)) if len(counts) > 1 else {}
 
 
