@@ -86,7 +86,7 @@ def is_noticed(file: str, text: str, replacement: str, test: str) -> bool:
         path.write_text(path.read_text().replace(text, replacement))
         command = [sys.executable, "-m", "pytest", "-x", "tests/detect", "-k", f"test_{test}"]
         result = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-        return result.returncode == 1 and ("assert" in result.stdout.lower() or "unpack" in result.stdout)
+        return result.returncode == 1 and ("AssertionError" in result.stdout or "unpack" in result.stdout)
 
 
 if __name__ == "__main__":
