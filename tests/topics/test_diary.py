@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from localevents.columns import post_table
 from localevents.records import Event
-from localevents.topics.stored.diary import announcement, diary, upcoming
+from localevents.topics.stored.diary import announcement, coming_days, diary
 from tests.commands import run
 from tests.topics.announcements import PLANS, TUESDAY, posts
 
@@ -51,7 +51,7 @@ def test_the_command_and_the_days_to_come(announced, entries):
         "Nantes",
         list(entries["orchestre"].post_ids),
     )
-    assert upcoming(announced, 2) == [entries["orchestre"]]
+    assert diary(announced, *coming_days(announced, 2)) == [entries["orchestre"]]
     assert "Leeds marathon" in run("diary", "--db", announced.path).stdout
 
 

@@ -58,12 +58,6 @@ def coming_days(reader: Reader, days: int, zone: tzinfo | None = None) -> tuple[
     return today, today + timedelta(days)
 
 
-def upcoming(
-    reader: Reader, days: int = 14, *, zone: tzinfo | None = None, gazetteer: Gazetteer | None = None
-) -> list[Entry]:
-    return diary(reader, *coming_days(reader, days, zone), zone=zone, gazetteer=gazetteer)
-
-
 def announcement(
     reader: Reader, event: Event, *, zone: tzinfo | None = None, gazetteer: Gazetteer | None = None
 ) -> Entry | None:
