@@ -9,7 +9,7 @@ from localevents.detect.categories import TRAITS
 from localevents.detect.lessons import Lessons
 from localevents.detect.scales import DISTRICT
 from localevents.detect.tracking.developments import subject_of
-from localevents.detect.tracking.members import Member
+from localevents.detect.tracking.members import Member, meanings
 from localevents.detect.tracking.tracked_event import CATEGORY_LEAD, TrackedEvent
 from localevents.records import CATEGORIES, INCIDENTS, SEVERITIES, Basis, Category, Severity
 from localevents.text.table import TABLE_CATEGORIES
@@ -71,7 +71,7 @@ def severity_by_size(category: Category, people: int) -> Severity:
 def _as_taught(tracked: TrackedEvent, lessons: Lessons) -> Category | None:
     if not (len(lessons.subjects) and tracked.sample):
         return None
-    return lessons.category_of(np.array([np.frombuffer(member.meaning, np.float32) for member in tracked.sample]))
+    return lessons.category_of(meanings(tracked.sample))
 
 
 def _read_some(tracked: TrackedEvent) -> None:

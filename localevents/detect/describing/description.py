@@ -14,8 +14,8 @@ from localevents.detect.describing.turns import list_developments
 from localevents.detect.hearing.town_map import TownMap
 from localevents.detect.lessons import Lessons
 from localevents.detect.tracking.developments import MOST_CELLS, cell_centre
-from localevents.detect.tracking.members import Member
-from localevents.detect.tracking.tracked_event import TrackedEvent, instant, table_index
+from localevents.detect.tracking.members import Member, instant
+from localevents.detect.tracking.tracked_event import TrackedEvent, table_index
 from localevents.geo.distance import from_space
 from localevents.geo.gazetteer import Gazetteer
 from localevents.records import INCIDENTS, SEVERITIES, Category, Event

@@ -3,7 +3,8 @@
 import numpy as np
 
 from localevents.detect.describing.keywords import Keyword
-from localevents.detect.tracking.members import Member
+from localevents.detect.tracking.members import Member, meanings
+from localevents.detect.voices import TERMS_BY_CHANCE
 
 EXAMPLES = 5
 ON_THE_SUBJECT = 0.25
@@ -11,14 +12,14 @@ ON_THE_SUBJECT = 0.25
 # What a post's merit gains or loses, where sounding wholly like a happening is worth 1.
 KEYWORD, SECOND_HAND, TRUSTED, HARM, CENTRAL = 0.25, -0.3, 1.0, 0.5, 0.5
 LIKE_A_CHOSEN_ONE, BY_A_CHOSEN_AUTHOR = -0.15, -0.5
-NEAR_COPY, TERMS_BY_CHANCE = 0.7, 4  # the share of their terms that two posts have in common
+NEAR_COPY = 0.7  # the share of their terms that two posts have in common
 
 
 def examples(members: list[Member], words: list[Keyword]) -> list[Member]:
     """The earliest post that is on the subject, then central, telling ones by other people that add something new."""
     if not (members := [member for member in members if member.may_be_quoted]):
         return []
-    meaning = np.frombuffer(b"".join(member.meaning for member in members), np.float32).reshape(len(members), -1)
+    meaning = meanings(members)
     likeness = np.einsum("ik,jk->ij", meaning, meaning)
     keys = {word.key for word in words if word.people > 1}
     own_keys = [{term.key for term in member.terms} for member in members]

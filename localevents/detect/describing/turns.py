@@ -5,7 +5,8 @@ from hashlib import blake2s
 
 from localevents.detect.describing import headline
 from localevents.detect.tracking.developments import Noted
-from localevents.detect.tracking.tracked_event import TrackedEvent, instant
+from localevents.detect.tracking.members import instant
+from localevents.detect.tracking.tracked_event import TrackedEvent
 from localevents.geo.distance import from_space, to_space
 from localevents.geo.gazetteer import Gazetteer
 from localevents.records import INCIDENTS, Category, Development

@@ -36,6 +36,10 @@ class Waiting(Struct):
     usual: float = 0.0  # how many told of something, fading over a day
     last_at: float = 0.0
 
+    @property
+    def usual_an_hour(self) -> float:
+        return self.usual * 3600 / USUAL_FADES_S
+
 
 class Reports:
     def __init__(self, register: Register, watched_from: float, threshold: float, weights: np.ndarray) -> None:
@@ -73,8 +77,7 @@ class Reports:
         if telling(report) >= TELLING:
             groups = list(groups_around(report, [*waiting[1 - MOST_COMPARED :], report]))
             town.usual += 1
-            usual_an_hour = town.usual * 3600 / USUAL_FADES_S
-            weighed = [(evidence(group, usual_an_hour), group) for group in groups if self._can_raise(group)]
+            weighed = [(evidence(group, town.usual_an_hour), group) for group in groups if self._can_raise(group)]
             if weighed:
                 self._raise(*max(weighed, key=lambda pair: chance(pair[0], self._weights)), near, town, now)
         return None
@@ -129,7 +132,7 @@ class Reports:
                 register[known].undergo("strong evidence")
                 self._join(known, reports, now)
             return
-        self._open(reports, watched, score, town.usual * 3600 / USUAL_FADES_S, now, found)
+        self._open(reports, watched, score, town.usual_an_hour, now, found)
 
     def _open(
         self,

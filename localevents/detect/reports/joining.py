@@ -14,10 +14,8 @@ from localevents.records import CATEGORIES, INCIDENTS, Category
 FURTHEST_M = 300_000.0
 # News from afar names the region, the nearest city or the village, as it pleases.
 AFAR_M, WIDESPREAD_AFAR_M = 25_000.0, 250_000.0
-JOINING, SAME_KIND = (
-    0.5,
-    0.6,
-)  # the fit that it takes away from the event's own spot, and once its witnesses have fallen quiet
+# The fit that it takes away from the event's own spot, and once its witnesses have fallen quiet.
+JOINING, SAME_KIND = 0.5, 0.6
 PLAINLY_SAME_KIND = 0.75  # for a whole group of new witnesses, or a trusted author
 CONSEQUENCE = "transport"  # any incident closes roads
 FRESH_S = 45 * 60.0  # after its last new witness, for so long a post that names no spot can be of it

@@ -1,5 +1,6 @@
 """Posts copied out of the window, so that an event can be described after the window has moved on."""
 
+from datetime import datetime
 from typing import NamedTuple
 
 import numpy as np
@@ -71,8 +72,15 @@ class Member(Struct, kw_only=True, array_like=True, gc=False):
     def example(self) -> Example:
         told = {name: value.decode(errors="ignore") for name, value in zip(w.STORED, self.stored, strict=True)}
         known = {name: told[name] or None for name in ("url", "author", "link", "picture")}
-        time = from_micros(round(self.time * 1e6))
-        return Example(id=told["id"], time=time, text=told["text"], trusted=self.is_trusted, **known)
+        return Example(id=told["id"], time=instant(self.time), text=told["text"], trusted=self.is_trusted, **known)
+
+
+def instant(seconds: float) -> datetime:
+    return from_micros(round(seconds * 1e6))
+
+
+def meanings(members: list[Member]) -> np.ndarray:
+    return np.frombuffer(b"".join(member.meaning for member in members), np.float32).reshape(len(members), -1)
 
 
 _AS_THEY_ARE = ["seq", "voice", "source", "time", "scale", "precision_m", "weight", "flags", "fingerprint"]

@@ -16,8 +16,8 @@ from localevents.detect.describing.keywords import Keyword, keywords
 from localevents.detect.hearing.spots import Point
 from localevents.detect.tracking import life
 from localevents.detect.tracking.following import FOLLOWED, KEY_TERMS, NEVER, follow
-from localevents.detect.tracking.members import Member, metres_from
-from localevents.detect.tracking.tracked_event import TrackedEvent, instant
+from localevents.detect.tracking.members import Member, instant, metres_from
+from localevents.detect.tracking.tracked_event import TrackedEvent
 from localevents.detect.window import CHUNK_POSTS, FROM_TEXT, POSTS, TOLD, Window, find_seqs
 from localevents.records import SEVERITIES, Event, Revision
 

@@ -1,7 +1,6 @@
 """What the engine holds on one happening."""
 
 import math
-from datetime import datetime
 
 import numpy as np
 from msgspec import Struct, field
@@ -14,7 +13,7 @@ from localevents.detect.tracking.members import Member, category_votes, copy_mem
 from localevents.detect.tracking.motion import Motion
 from localevents.detect.window import Window
 from localevents.geo.distance import to_space
-from localevents.records import INCIDENTS, Category, Event, Signal, Status, from_micros
+from localevents.records import INCIDENTS, Category, Event, Signal, Status
 from localevents.text.table import TABLE_CATEGORIES
 
 FIRST_KEPT, LATEST_KEPT = 12, 36  # members kept whole, to describe it from
@@ -24,10 +23,6 @@ REACH, WIDEST_REACH = 1.5, 3.0  # times its extent or its scale's radius
 SHARE_A_BUILDING = ("gathering", "other")
 NEWCOMERS_TIMED = 256
 EARLY_S = 3600.0  # a late post from this long before its first can still be of it
-
-
-def instant(seconds: float) -> datetime:
-    return from_micros(round(seconds * 1e6))
 
 
 class TrackedEvent(Struct, kw_only=True):
