@@ -13,8 +13,9 @@ from pickle import UnpicklingError
 from typing import Any
 
 import numba
+from llvmlite import ir
 from numba.core.caching import UserWideCacheLocator
-from numba.extending import register_jitable
+from numba.extending import intrinsic, register_jitable
 from platformdirs import user_cache_path
 
 from localevents.shipped import imported_files
@@ -57,6 +58,32 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 def helper(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compiles a function that only kernels call. Called from Python, it runs as plain Python."""
     return register_jitable(**_OPTIONS)(function)
+
+
+def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A helper that is called so often that handing it tuples of arrays would cost more than its work."""
+    return register_jitable(**_OPTIONS, forceinline=True)(function)
+
+
+@intrinsic
+def _prefetch(_: Any, array: Any, row: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        rows, byte, flag = context.make_array(array)(context, builder, arguments[0]), ir.IntType(8), ir.IntType(32)
+        offset = builder.mul(
+            context.cast(builder, arguments[1], row, numba.intp), builder.extract_value(rows.strides, 0)
+        )
+        address = builder.gep(builder.bitcast(rows.data, byte.as_pointer()), [offset])
+        kind = ir.FunctionType(ir.VoidType(), [address.type, flag, flag, flag])
+        to_read, into_every_cache, as_data = flag(0), flag(3), flag(1)
+        function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
+        builder.call(function, [address, to_read, into_every_cache, as_data])
+
+    return numba.void(array, row), generate
+
+
+# Starts to load `array[row]` into the processor's cache. It changes no result, and any row is safe. The engine's
+# tables are far larger than that cache, so kernels would otherwise spend most of their time waiting for memory.
+prefetch: Callable[[Any, Any], None] = _prefetch
 
 
 def _cached(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -1,5 +1,6 @@
 """The `localevents` program: gathers the commands, and turns expected failures into one-line messages."""
 
+import gc
 import os
 import pkgutil
 import sys
@@ -17,6 +18,7 @@ from localevents.version import VERSION
 STORE_POSTS = ("run", "replay", "forget", "demo")  # DuckDB makes its log and its spill files as the umask says
 NEED_POSIX = ("run", "ui", "demo")  # for signals, and for reading files that others are writing
 SWITCH_INTERVAL_S = 0.0005  # how long a key, or a thread back from a kernel, can wait for the interpreter
+OBJECTS_BETWEEN_COLLECTIONS = 50_000  # at Python's usual 700, collecting takes a fifth of the time to start
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 for module in pkgutil.iter_modules(commands.__path__):
@@ -45,7 +47,11 @@ def about(
 
 def main() -> None:
     sys.setswitchinterval(SWITCH_INTERVAL_S)
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its matrices are small, and its idle threads spin
     try:
         app(prog_name="localevents")
     except UserError as error:
         sys.exit(printable(f"Error: {error}"))  # it may quote a post
+    finally:
+        gc.freeze()  # or Python would search all of numba for garbage on its way out

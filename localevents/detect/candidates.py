@@ -11,7 +11,16 @@ import numpy as np
 from localevents.compiled import helper, kernel
 from localevents.detect.admission import ANYTHING
 from localevents.detect.dbscan import LEAST_NEIGHBOURS, cluster_around_first
-from localevents.detect.neighbours import CELL_HEADS, POOL, chain_to_cells, gather_near, gather_sharing, keep_within
+from localevents.detect.neighbours import (
+    CELL_HEADS,
+    CHAINS,
+    POOL,
+    chain_to_cells,
+    gather_near,
+    gather_sharing,
+    keep_within,
+    prefetch_sharing,
+)
 from localevents.detect.scales import CITY, CORNER, DISTRICT, PROVINCE, SCALES, STREETS, WINDOW_S, radius_m
 from localevents.detect.signals.rhythm import surprise
 from localevents.detect.signals.words import rate_of
@@ -30,6 +39,7 @@ OVERDISPERSION = 1.3  # real counts vary more than Poisson ones
 SLACK_S = 60.0  # so that posts of one instant still have a span
 CHAIN_REACH = 1.25  # a cluster may chain a little further back than the span that tripped
 LEAST_VOICES = 1.15  # by weight, among at least three people
+SEARCHES_AHEAD = 16
 
 # A surge of posts would otherwise be clustered once for each.
 CROWD, CROWD_S, CROWD_STEP = 16, 300.0, 16
@@ -54,26 +64,27 @@ class Search(NamedTuple):
     pool: np.ndarray
     voices: np.ndarray
     cells: np.ndarray
+    chains: np.ndarray
     found: np.ndarray
 
 
 def new_search() -> Search:
     found = np.zeros(3 * CHUNK_POSTS, CANDIDATE)
     heads, pool = np.zeros(CELL_HEADS * SCALES, np.int64), np.zeros(POOL, np.int64)
-    return Search(heads, pool, np.zeros(POOL, np.uint32), np.zeros(POOL, np.uint32), found)
+    return Search(heads, pool, np.zeros(POOL, np.uint32), np.zeros(POOL, np.uint32), np.zeros(CHAINS, np.int64), found)
 
 
 @kernel
 def find_candidates(window: Window, start: int, end: int, search: Search) -> int:
     """Fills `search.found` in the order of the posts, and returns how many there are."""
-    count = 0
+    count = prefetched = 0
     for number in range(start, end):
         post = post_at(window.posts, number)
         chain_to_cells(window.posts, number, search.heads)
-        if not (post["happening"] >= WIDE_HAPPENING or post["flags"] & (FRESH | HAS_HASHTAG)):
+        if not _is_tested(post) or (number % SURGE_STEP and _is_one_of_a_surge(window.posts, post, number)):
             continue
-        if number % SURGE_STEP and _is_one_of_a_surge(window.posts, post, number):
-            continue
+        if number >= prefetched:
+            prefetched = _prefetch_searches(window, number, end, search.chains)
         for by in range(3):
             candidate = search.found[count]
             candidate["post"], candidate["by"], candidate["surprise"] = number, by, 0
@@ -84,6 +95,33 @@ def find_candidates(window: Window, start: int, end: int, search: Search) -> int
             if candidate["surprise"] > 0 and not _is_passed_over(candidate):
                 count += _cluster(window, search, candidate)
     return count
+
+
+@helper
+def _is_tested(post: Any) -> bool:
+    return post["happening"] >= WIDE_HAPPENING or post["flags"] & (FRESH | HAS_HASHTAG) != 0
+
+
+@helper
+def _widest_search(post: Any, term: Any) -> int:
+    """The scale up to which other uses of the term are looked for, or -1."""
+    widest = CORNER if term["key"] == ANYTHING else PROVINCE if post["happening"] >= WIDE_HAPPENING else STREETS
+    is_worth_it = term["echoed"] or (term["lately"] > 1 and (widest == PROVINCE or term["kind"] == TAG))
+    return widest if is_worth_it and widest >= post["scale"] else -1
+
+
+@helper
+def _prefetch_searches(window: Window, number: int, end: int, chains: np.ndarray) -> int:
+    """For the terms of some posts from this one on. Returns the first post that is not among them."""
+    count, oldest = 0, post_at(window.posts, post_at(window.posts, number)["floor"])["first_term"]
+    while number < end and count < SEARCHES_AHEAD:
+        post = post_at(window.posts, number)
+        for term in range(post["first_term"], post["end_term"] if _is_tested(post) else 0):
+            chains[count] = term
+            count += _widest_search(post, term_at(window.terms, term)) >= 0
+        number += 1
+    prefetch_sharing(window.posts, window.terms, chains, count, oldest)
+    return number
 
 
 @helper
@@ -121,7 +159,7 @@ def _test_place(window: Window, search: Search, candidate: Any) -> None:
         unusual = post["activity"][scale] > CELL_TRIP or post["mood"][scale] > MOOD_TRIP
         stirring = scale == CORNER and (telling or post["activity"][scale] > 0)
         if stirring or unusual or (voronoi and scale <= DISTRICT):
-            size = gather_near(posts, candidate["post"], scale, search.heads, search.pool, False)
+            size = gather_near(posts, candidate["post"], scale, search.heads, search.pool, search.chains, False)
             if size >= LEAST_NEIGHBOURS:
                 _scan(window, search, size, candidate, scale, NO_TERM, PLACE_TRIP if scale == CORNER else CELL_TRIP)
                 if _is_passed_over(candidate):
@@ -134,9 +172,8 @@ def _test_terms(window: Window, search: Search, candidate: Any) -> None:
     trip = CONCEPT_TRIP if candidate["by"] == BY_CONCEPT else WORD_TRIP
     for number in range(post["first_term"], post["end_term"]):
         term = term_at(window.terms, number)
-        widest = CORNER if term["key"] == ANYTHING else PROVINCE if post["happening"] >= WIDE_HAPPENING else STREETS
-        worth_a_search = term["echoed"] or (term["lately"] > 1 and (widest == PROVINCE or term["kind"] == TAG))
-        if worth_a_search and (term["kind"] == CONCEPT) == (candidate["by"] == BY_CONCEPT):
+        widest = _widest_search(post, term)
+        if widest >= 0 and (term["kind"] == CONCEPT) == (candidate["by"] == BY_CONCEPT):
             size = gather_sharing(window.posts, window.terms, number, radius_m(widest), search.pool)
             for scale in range(widest, post["scale"] - 1, -1):
                 if size < LEAST_NEIGHBOURS:
@@ -213,7 +250,7 @@ def _cluster(window: Window, search: Search, candidate: Any) -> bool:
     """Runs DBSCAN at the scale that tripped, over the posts near it or, if a term burst, over those that share it."""
     posts, pool, scale = window.posts, search.pool, np.int64(candidate["scale"])
     post = post_at(posts, candidate["post"])
-    size = gather_near(posts, candidate["post"], scale, search.heads, pool, True)
+    size = gather_near(posts, candidate["post"], scale, search.heads, pool, search.chains, True)
     _, voices, expected, span_s = _best_span(window, search, size, scale, NO_TERM)
     candidate["near_voices"], candidate["near_expected"], candidate["near_span_s"] = voices, expected, span_s
     if candidate["by"] != BY_PLACE:

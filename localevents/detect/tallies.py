@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from localevents.compiled import helper
+from localevents.compiled import helper, prefetch
 
 KEPT_EACH_PERIOD = 0.995  # history halves in 17 days
 
@@ -29,10 +29,21 @@ def new_table(rows: int, dtype: np.dtype = TALLY) -> np.ndarray:
 
 
 @helper
+def _first_row(table: np.ndarray, key: int) -> np.int64:
+    return np.int64(np.uint64(key) & np.uint64(len(table) - 2))
+
+
+@helper
+def prefetch_key(table: np.ndarray, key: int) -> None:
+    prefetch(table, _first_row(table, key))
+    prefetch(table, _first_row(table, key) + 1)
+
+
+@helper
 def locate(table: np.ndarray, key: int, period: int) -> tuple[int, bool]:
     """The key's row, and whether it was there. If not, the row is the less used of its two, and now the key's."""
     mark = np.uint32(np.uint64(key) >> np.uint64(32)) | np.uint32(1)
-    first = np.int64(np.uint64(key) & np.uint64(len(table) - 2))
+    first = _first_row(table, key)
     if table[first]["key"] == mark:
         return first, True  # type: ignore[return-value]
     if table[first + 1]["key"] == mark:

@@ -7,8 +7,19 @@ import numpy as np
 from localevents.columns import mix
 from localevents.compiled import helper, kernel
 from localevents.detect.scales import CITY, CORNER, cell_bits, radius_m
-from localevents.detect.tallies import locate, new_table, recent, tally
-from localevents.detect.window import CONCEPT, COPY, FRESH, FROM_TEXT, KNOWN_AUTHOR, NO_AUTHOR, REPOST, post_at, term_at
+from localevents.detect.tallies import locate, new_table, prefetch_key, recent, tally
+from localevents.detect.window import (
+    AHEAD,
+    CONCEPT,
+    COPY,
+    FRESH,
+    FROM_TEXT,
+    KNOWN_AUTHOR,
+    NO_AUTHOR,
+    REPOST,
+    post_at,
+    term_at,
+)
 from localevents.geo.geohash import cell_of
 
 COPY_WEIGHT = 0.4
@@ -49,9 +60,11 @@ def new_voices() -> Voices:
 def weigh(posts: np.ndarray, terms: np.ndarray, start: int, end: int, voices: Voices) -> None:
     for number in range(start, end):
         post = post_at(posts, number)
-        visits = tally(
-            voices.tallies, mix(post["voice"], cell_of(post["lat"], post["lon"], cell_bits(CORNER))), post["period"]
-        )
+        coming = post_at(posts, min(number + AHEAD, end - 1))
+        for key in (_visits_key(coming), _copies_key(coming), _spot_key(coming)):
+            prefetch_key(voices.tallies, key)
+        prefetch_key(voices.authors, _author_key(coming))
+        visits = tally(voices.tallies, _visits_key(post), post["period"])
         post["habit"] = visits["past"]
         hour = np.uint32(post["clock"] // 3600)
         if visits["last"] != hour:
@@ -65,8 +78,30 @@ def weigh(posts: np.ndarray, terms: np.ndarray, start: int, end: int, voices: Vo
 
 
 @helper
+def _visits_key(post: Any) -> int:
+    return mix(post["voice"], cell_of(post["lat"], post["lon"], cell_bits(CORNER)))
+
+
+@helper
+def _copies_key(post: Any) -> int:
+    return mix(post["fingerprint"], 2)
+
+
+@helper
+def _author_key(post: Any) -> int:
+    return mix(
+        cell_of(post["lat"], post["lon"], SPOT_BITS) if post["flags"] & NO_AUTHOR else np.int64(post["voice"]), 3
+    )
+
+
+@helper
+def _spot_key(post: Any) -> int:
+    return mix(cell_of(post["lat"], post["lon"], SPOT_BITS), 4)
+
+
+@helper
 def _originality(post: Any, tallies: np.ndarray) -> float:
-    uses = tally(tallies, mix(post["fingerprint"], 2), post["period"])
+    uses = tally(tallies, _copies_key(post), post["period"])
     copied = uses["past"] + recent(uses) > 0.5 and post["end_term"] - post["first_term"] > TERMS_BY_CHANCE
     uses["current"] += 1
     if copied:
@@ -85,8 +120,7 @@ def _humanity(post: Any, terms: np.ndarray, authors: np.ndarray) -> float:
     anonymous = post["flags"] & NO_AUTHOR != 0
     if anonymous and post["flags"] & FROM_TEXT:
         return 1.0
-    who = cell_of(post["lat"], post["lon"], SPOT_BITS) if anonymous else np.int64(post["voice"])
-    index, found = locate(authors, mix(who, 3), post["period"])
+    index, found = locate(authors, _author_key(post), post["period"])
     author = authors[index]
     bits = author["terms"]
     if not found:
@@ -128,7 +162,7 @@ def _on_placeholder(post: Any, tallies: np.ndarray) -> bool:
     ordinary = 1.0 if post["flags"] & FRESH and post["happening"] < 0.5 else 0.0
     feed["current"] += ordinary
     feed_voices = feed["past"] + recent(feed)
-    spot = tally(tallies, mix(cell_of(post["lat"], post["lon"], SPOT_BITS), 4), post["period"])
+    spot = tally(tallies, _spot_key(post), post["period"])
     spot["current"] += ordinary
     # A crowd fills a spot for some hours, so a placeholder must be in the history too, once there is any.
     lasting = spot["past"] >= PLACEHOLDER_SHARE / 2 * feed["past"]

@@ -20,6 +20,7 @@ from localevents.text.table import TABLE_CATEGORIES
 POSTS, TERMS, TEXT_BYTES = 1 << 17, 1 << 20, 1 << 25
 CHUNK_POSTS = 1 << 13  # the most that is admitted before the tracker catches up
 TERMS_A_POST = 32
+AHEAD = 3  # posts whose rows in other tables are on their way from memory
 CHUNK_BYTES = 1 << 22
 STORED = ("id", "url", "author", "link", "picture", "text")
 LONGEST_STORED = 2000  # bytes of each

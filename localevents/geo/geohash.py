@@ -18,13 +18,13 @@ def row_of(lat: float, bits: int) -> int:
 @helper
 def column_of(lon: float, bits: int) -> int:
     """Which of the 2**bits bands of longitude holds `lon`. The last band is followed by the first."""
-    return int((lon + 540.0) / 360.0 * (1 << bits)) % (1 << bits)
+    return int((lon + 540.0) / 360.0 * (1 << bits)) & ((1 << bits) - 1)
 
 
 @helper
 def cell_at(row: int, column: int, bits: int) -> int:
     """One integer for a cell, different at each size. With 5, 10 or 15 bits it is a geohash of 2, 4 or 6 letters."""
-    return (((1 << bits) | row) << bits) | (column % (1 << bits))
+    return (((1 << bits) | row) << bits) | (column & ((1 << bits) - 1))
 
 
 @helper

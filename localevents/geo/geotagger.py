@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from localevents.columns import hash_strings
-from localevents.compiled import helper, kernel
+from localevents.compiled import helper, kernel, prefetch
 from localevents.geo.choice import REPORT, is_elsewhere, is_local, is_named, subject
 from localevents.geo.gazetteer import Gazetteer
 from localevents.geo.learned_places import MOST_SPOTS, SPOT_NAME, best_spot, note_spots, spot_names
@@ -186,6 +186,7 @@ def _locate(
         is_tagged, chosen = positions.origin[post] != NO_ORIGIN, NOWHERE
         mentions = located.mentions[located.offsets[post] : located.offsets[post + 1]]
         names_a_place = teaches = False
+        prefetch(memory.authors, slot(memory.authors, batch.authors[min(post + 2, len(batch.clock) - 1)]))
         if _any_likely(mentions):
             home = memory.authors[slot(memory.authors, author)]
             was = (float(home["latitude"]), float(home["longitude"])) if holds(home, author, now) else (np.nan, np.nan)

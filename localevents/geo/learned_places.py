@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from localevents.columns import FNV_BASIS, mix
-from localevents.compiled import helper
+from localevents.compiled import helper, inlined
 from localevents.geo.distance import metres
 from localevents.geo.memory import DAY, HOUR, Memory, holds, slot
 from localevents.geo.mentions import NOT_WORDS
@@ -49,7 +49,7 @@ def _hash(word: bytes) -> np.uint64:
 _M, _AT, _IN = map(_hash, (b"m", b"at", b"in"))
 
 
-@helper
+@inlined
 def spot_names(
     memory: Memory, words: Words, rarity: np.ndarray, named: np.ndarray, begin: int, end: int, found: np.ndarray
 ) -> int:
@@ -84,7 +84,7 @@ def _ends_venue(words: Words, at: int) -> bool:
     return words.flags[at] & (NOT_WORDS | HASHTAG | AFTER_PUNCTUATION) != 0 or words.hashes[at] == _IN
 
 
-@helper
+@inlined
 def _known_venue(memory: Memory, words: Words, rarity: np.ndarray, first: int, end: int) -> tuple[np.uint64, int]:
     key = words.hashes[first]
     lengths, best_key, last = memory.venue_lengths[slot(memory.venue_lengths, key)], key, first
@@ -117,7 +117,7 @@ def best_spot(memory: Memory, names: Names, found: np.ndarray, now: int) -> int:
     return best
 
 
-@helper
+@inlined
 def note_spots(
     memory: Memory,
     words: Words,

@@ -3,7 +3,7 @@
 import numpy as np
 
 from localevents.columns import FNV_BASIS, mix
-from localevents.compiled import helper, kernel
+from localevents.compiled import helper, inlined, kernel
 from localevents.geo.lexicon import (
     ABBREVIATION,
     CONJUNCTION,
@@ -25,8 +25,12 @@ from localevents.geo.names import (
     crossing_key,
     find,
     may_begin,
+    prefetch_bucket,
+    prefetch_entries,
+    prefetch_prefix,
 )
 from localevents.text.characters import absorb
+from localevents.text.table import AHEAD
 from localevents.text.words import (
     AFTER_COMMA,
     AFTER_PUNCTUATION,
@@ -111,6 +115,7 @@ def _find(
     for post in range(len(offsets) - 1):
         at, end = int(words.offsets[post]), int(words.offsets[post + 1])
         named_until = -1
+        _prefetch_names(names, lexicon, words.hashes, at, end)
         while at < end and count - offsets[post] < MOST_MENTIONS:
             flags, key, last = words.flags[at], words.hashes[at], at + 1
             if flags & NOT_WORDS or not (flags & HASHTAG or may_begin(names.prefixes, key)):
@@ -152,6 +157,18 @@ def _find(
                 count, named_until = count + 1, last
             at = last
         offsets[post + 1] = count
+
+
+@inlined
+def _prefetch_names(names: Names, lexicon: Names, hashes: np.ndarray, begin: int, end: int) -> None:
+    for at in range(begin, min(end, len(hashes) - 2 * AHEAD - 1)):
+        near, far = hashes[at + AHEAD], hashes[at + 2 * AHEAD]
+        prefetch_prefix(names.prefixes, far)
+        prefetch_prefix(names.prefixes, mix(far, hashes[at + 2 * AHEAD + 1]))
+        prefetch_bucket(names, far)
+        prefetch_bucket(lexicon, far)
+        prefetch_entries(names, near)
+        prefetch_entries(lexicon, near)
 
 
 @helper

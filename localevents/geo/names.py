@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from localevents.columns import mix
-from localevents.compiled import helper, kernel
+from localevents.compiled import helper, kernel, prefetch
 from localevents.text.words import split_words
 
 FORMS = ("name", "other name", "code", "qualifier", "locative", "allowed", "blocked", "street", "street stem")
@@ -87,6 +87,24 @@ def find(names: Names, key: np.uint64) -> tuple[int, int]:
     while high < end and names.keys[high] == key:
         high += 1
     return low, high
+
+
+@helper
+def prefetch_bucket(names: Names, key: np.uint64) -> None:
+    prefetch(names.buckets, key >> np.uint64(64 - _BUCKET_BITS))
+
+
+@helper
+def prefetch_entries(names: Names, key: np.uint64) -> None:
+    """Some time after `prefetch_bucket`."""
+    low = names.buckets[key >> np.uint64(64 - _BUCKET_BITS)]
+    prefetch(names.keys, low)
+    prefetch(names.entries, low)
+
+
+@helper
+def prefetch_prefix(prefixes: np.ndarray, key: np.uint64) -> None:
+    prefetch(prefixes, _prefix_bit(key)[0])
 
 
 @helper

@@ -93,8 +93,7 @@ class _Encoder:
 
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 2
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # the other core has work of its own
+        options.intra_op_num_threads = 1  # one short post is read no sooner by two
         # The fused layer norm takes longer than its parts.
         self._session = onnxruntime.InferenceSession(
             resource_path("reader.onnx"), options, ["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]

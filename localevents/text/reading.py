@@ -21,6 +21,7 @@ from localevents.text.table import (
     Table,
     match,
     pooling,
+    prefetch_rows,
     shipped_table,
 )
 from localevents.text.terms import CONTEXT, ENDING, WORD, term_keys
@@ -96,9 +97,10 @@ def _sum_rows(rows: np.ndarray, matches: Matches, first: int, end: int, sums: np
     for column in range(WIDTH):
         sums[column] = 0
     for index in range(first, end):
+        prefetch_rows(rows, matches.rows, index)
         word, context, ending = matches.rows[index, WORD], matches.rows[index, CONTEXT], matches.rows[index, ENDING]
         for column in range(len(sums)):
-            sums[column] += rows[word, column] + rows[context, column] + rows[ending, column]
+            sums[column] += np.int32(np.int32(rows[word, column] + rows[context, column]) + rows[ending, column])
         if matches.negated[index]:
             for column in range(SENTIMENT, NEGATED_SENTIMENT):
                 sums[column] += rows[word, column + NEGATED_SENTIMENT] - rows[word, column]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from localevents.columns import FNV_BASIS, mix
-from localevents.compiled import helper, kernel
+from localevents.compiled import helper, inlined, kernel, prefetch
 from localevents.records import Category
 from localevents.shipped import load_arrays
 from localevents.text.characters import absorb
@@ -29,6 +29,7 @@ UNKNOWN_RARITY = 8.0
 _ROW_BITS = 19
 _ROW_MASK = np.uint64((1 << _ROW_BITS) - 1)
 _SLOT_BITS = 20
+AHEAD = 12  # words whose rows are on their way from memory
 _NEGATED_WORDS, _NEGATED_PAIRS = 4, 2
 _SHORTEST_HEAD, _LONGEST_HEAD, _SHORTEST_MODIFIER = 4, 10, 3
 
@@ -114,21 +115,36 @@ def _find(slots: np.ndarray, key: np.uint64) -> np.uint64:
 @kernel
 def _match(table: Table, words: Words, keys: np.ndarray, matches: Matches) -> None:
     rows = matches.rows
-    for index in range(len(keys)):  # a loop of its own, so that the cache misses overlap
+    for index in range(len(keys)):
+        for term in (WORD, CONTEXT):
+            prefetch(table.slots, _home(keys[min(index + AHEAD, len(keys) - 1), term])[0])
         rows[index, WORD] = _find(table.slots, keys[index, WORD])
         rows[index, CONTEXT] = _find(table.slots, keys[index, CONTEXT])
         rows[index, ENDING] = _find(table.slots, keys[index, ENDING]) if keys[index, ENDING] else 0
-    for index in range(len(keys)):
+    for post in range(len(words.offsets) - 1):
+        _look_up_rarities(table, words, keys, matches, words.offsets[post], words.offsets[post + 1])
+        _mark_negated(table, words, matches, words.offsets[post], words.offsets[post + 1])
+
+
+@inlined
+def _look_up_rarities(table: Table, words: Words, keys: np.ndarray, matches: Matches, first: int, end: int) -> None:
+    rows = matches.rows
+    for index in range(first, end):
+        prefetch_rows(table.rows, rows, index)
         matches.rarity[index] = table.rows[rows[index, WORD], RARITY] / RARITY_STEPS
         if rows[index, WORD] == 0 and words.flags[index] & CHARACTER_PAIR:
             matches.rarity[index] = _chance_pair_rarity(table, keys, rows, index)
         elif rows[index, WORD] == 0:
             rows[index, WORD] = _compound_head(table, words.text.data, words.starts[index], words.ends[index])
-    for post in range(len(words.offsets) - 1):
-        _mark_negated(table, words, matches, words.offsets[post], words.offsets[post + 1])
 
 
 @helper
+def prefetch_rows(table_rows: np.ndarray, matched: np.ndarray, index: int) -> None:
+    for term in (WORD, CONTEXT):
+        prefetch(table_rows, matched[min(index + AHEAD, len(matched) - 1), term])
+
+
+@inlined
 def _mark_negated(table: Table, words: Words, matches: Matches, first: int, end: int) -> None:
     """A "not" governs the next few words of its clause, and never an emoji."""
     governed = seen = 0

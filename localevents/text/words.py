@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from localevents.columns import FNV_BASIS, Strings, mix, strings
-from localevents.compiled import helper, kernel
+from localevents.compiled import helper, inlined, kernel
 from localevents.text.characters import (
     CAPITAL,
     COMMA,
@@ -131,7 +131,7 @@ def _put(words: Words, index: int, state: np.uint64, start: int, end: int, flags
     words.hashes[slot], words.starts[slot], words.ends[slot], words.flags[slot] = mix(state, 0), start, end, flags
 
 
-@helper
+@inlined
 def _punctuate(words: Words, first: int, count: int, entry: int, at: int, context: int) -> int:
     """What a mark says of the next word. "!" and "?" also flag the word before."""
     mark = folded(entry)
@@ -145,7 +145,7 @@ def _punctuate(words: Words, first: int, count: int, entry: int, at: int, contex
     return context | AFTER_PUNCTUATION | (AFTER_COMMA if class_of(entry) == COMMA else AFTER_AT if mark == _AT else 0)
 
 
-@helper
+@inlined
 def _word(table: np.ndarray, words: Words, index: int, start: int, end: int) -> int:
     """Writes the word, number or link that begins at `start`, and returns where it ends."""
     data = words.text.data

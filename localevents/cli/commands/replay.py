@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
+ROW_GROUP = 122_880  # DuckDB writes so many rows once. Fewer go to its log first, and are rewritten as more come.
 WATCHED_BATCH_SIZE = 2_000
 
 
@@ -39,7 +40,7 @@ def replay(
     config: ConfigOption = None,
     batch_size: Annotated[
         int, typer.Option(metavar="N", min=1, max=1_000_000, help="Posts at a time. It never changes the result.")
-    ] = 32_768,
+    ] = ROW_GROUP,
     ui: Annotated[bool, typer.Option("--ui", help="Watch it in the terminal UI.")] = False,
 ) -> None:
     """Find the events in saved posts, and store both. No alerts are sent.

@@ -6,10 +6,10 @@ import numpy as np
 
 from localevents.columns import mix
 from localevents.compiled import helper, kernel
-from localevents.detect.scales import DISTRICT, SCALES, cell_bits
+from localevents.detect.scales import CITY, DISTRICT, SCALES, cell_bits
 from localevents.detect.signals.rhythm import CELL, clear, count, feel, shares, surprise
-from localevents.detect.tallies import locate, new_table
-from localevents.detect.window import CHUNK_POSTS, FRESH, POSTS, Window, post_at
+from localevents.detect.tallies import locate, new_table, prefetch_key
+from localevents.detect.window import AHEAD, CHUNK_POSTS, FRESH, POSTS, Window, post_at
 from localevents.geo.geohash import cell_of
 from localevents.geo.voronoi import SEED, choose_seeds, nearest_seed
 from localevents.records import EMOTIONS
@@ -92,18 +92,26 @@ def _feeling(post: Any) -> float:
     return post["sentiment"] - (ALARM_WEIGHT if post["emotion"] in ALARM else 0.0)
 
 
+@helper
+def _cell_key(post: Any, scale: int) -> int:
+    return mix(cell_of(post["lat"], post["lon"], cell_bits(scale)), 0)
+
+
 @kernel
 def _watch_geohash_cells(posts: np.ndarray, start: int, end: int, cells: np.ndarray, feeds: np.ndarray) -> None:
     feed = feeds[0]
     for number in range(start, end):
         post = post_at(posts, number)
+        coming = post_at(posts, min(number + AHEAD, end - 1))
+        for scale in range(coming["scale"], CITY):
+            prefetch_key(cells, _cell_key(coming, scale))
         count(feed, feed, post, _feed_posts(posts, number))
         post["history"] = feed["past"]
         backdrop = post_at(posts, number - 1)["backdrop"]
         post["backdrop"] = backdrop + (post["happening"] - backdrop) / BACKDROP_POSTS
         voices = post["weight"] if post["flags"] & FRESH else 0.0
         for scale in range(post["scale"], SCALES):
-            key = mix(cell_of(post["lat"], post["lon"], cell_bits(scale)), 0)
+            key = _cell_key(post, scale)
             post["cell"][scale] = key
             index, found = locate(cells, key, post["period"])
             cell = cells[index]

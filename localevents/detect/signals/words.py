@@ -7,8 +7,8 @@ import numpy as np
 from localevents.columns import mix
 from localevents.compiled import helper, kernel
 from localevents.detect.scales import REGION_BITS, STREETS, cell_bits
-from localevents.detect.tallies import new_table, recent, tally
-from localevents.detect.window import TERMS, Window, post_at, term_at
+from localevents.detect.tallies import new_table, prefetch_key, recent, tally
+from localevents.detect.window import AHEAD, TERMS, Window, post_at, term_at
 from localevents.geo.geohash import cell_of
 
 WORD_TALLIES = 1 << 20
@@ -43,9 +43,9 @@ def _watch_words(posts: np.ndarray, terms: np.ndarray, start: int, end: int, tal
     """Turns each term's prior rate into its usual one, and chains it to the term's last use in the region."""
     for number in range(start, end):
         post = post_at(posts, number)
+        _prefetch_tallies(post_at(posts, min(number + AHEAD, end - 1)), terms, tallies)
         period = post["period"]
-        region = cell_of(post["lat"], post["lon"], REGION_BITS)
-        streets = cell_of(post["lat"], post["lon"], cell_bits(max(STREETS, post["scale"])))
+        region, streets = _cells(post)
         counted = tally(tallies, mix(0, 1), period)
         counted["current"] += 1
         post["lately"] = recent(counted)
@@ -72,6 +72,21 @@ def _watch_words(posts: np.ndarray, terms: np.ndarray, start: int, end: int, tal
             counted = tally(tallies, mix(term["key"], 0), period)
             counted["current"] += voices
             term["lately"] = recent(counted)
+
+
+@helper
+def _cells(post: Any) -> tuple[int, int]:
+    streets_bits = cell_bits(max(STREETS, post["scale"]))
+    return cell_of(post["lat"], post["lon"], REGION_BITS), cell_of(post["lat"], post["lon"], streets_bits)
+
+
+@helper
+def _prefetch_tallies(post: Any, terms: np.ndarray, tallies: np.ndarray) -> None:
+    region, streets = _cells(post)
+    prefetch_key(tallies, mix(streets, 1))
+    for index in range(post["first_term"], post["end_term"]):
+        for cell in (region, streets, 0):
+            prefetch_key(tallies, mix(term_at(terms, index)["key"], cell))
 
 
 @helper

@@ -16,7 +16,7 @@ RUN_ROWS = 1 << 15
 RUN_BYTES = 32 << 20  # sorting a run copies it
 SPILLED_ROWS = 1 << 13
 SPILLED_BYTES = 2 << 20  # a merge holds this much of each file
-BATCH_BYTES = 16 << 20  # of text. The engine needs about six times as much to read it.
+BATCH_BYTES = 32 << 20  # of text
 
 
 class Sorter(ExitStack):
