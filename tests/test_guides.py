@@ -142,7 +142,7 @@ async def test_the_emergency_desk(world, receiver):
     await follower.follow("An emergency desk", last=4)
     assert len(mailbox.letters) == 1 and len(Path("storm.csv").read_text().splitlines()) > 1
     await warn()
-    await until(lambda: heard(receiver, "Otter Road.*Watch: Grave, Infirmary"))
+    await until(lambda: heard(receiver, "Otter Road.*Watch: Severe, Infirmary"))
 
     async with aiohttp.ClientSession(follower.daemon.url, raise_for_status=True) as browser:
         [event] = await (await browser.get("/events")).json()
