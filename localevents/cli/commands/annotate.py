@@ -22,9 +22,10 @@ def annotate(
     gazetteer: GazetteerOption = None,
     config: ConfigOption = None,
 ) -> None:
-    """Print the mood, place names and position of each post, a JSON line for each. Only `text` is required.
+    """Print the sentiment, place names and position of each post.
 
-    A line that is no post gets a line with `error`, so that the output stays in step with the input.
+    Input and output are JSON lines, and only `text` is required. An invalid input line gives an output line with
+    `error`, so that the two stay aligned.
 
     Example: echo '{"text": "Huge fire near Leeds tonight"}' | localevents annotate -
     """

@@ -21,13 +21,13 @@ def classify(
         typer.Argument(metavar="FILE", help="JSON lines of {id, posts}, or - for standard input.", show_default=False),
     ],
     model: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A cluster model from `train`, instead of the shipped one.")
+        Path | None, typer.Option(metavar="FILE", help="A model from `train`, to replace the built-in one.")
     ] = None,
 ) -> None:
-    """Say whether each cluster of posts is an event: a JSON line of {id, score, is_event, category} for each.
+    """Decide whether each cluster of posts is an event.
 
-    It needs no database or history. A post needs only `text`; `author`, `time`, `lat` and `lon` help.
-    A line that is no cluster gets a line with `error`, so that the output stays in step with the input.
+    Prints a JSON line of {id, score, is_event, category} for each cluster, or a line with `error` for an invalid one.
+    It needs no database. A post needs only `text`, but `author`, `time`, `lat` and `lon` improve the result.
 
     Example: localevents classify clusters.jsonl > predictions.jsonl
     """

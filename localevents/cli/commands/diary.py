@@ -20,15 +20,15 @@ def diary(
     form: Annotated[Literal["table", "jsonl"], typer.Option("--format")] = "table",
     days: Annotated[
         int | None,
-        typer.Option(min=0, max=3660, metavar="N", help="Only those from the latest post's day to N days after."),
+        typer.Option(min=0, max=3660, metavar="N", help="Only the N days from the day of the latest post."),
     ] = None,
     area: filters.AreaOption = None,
     gazetteer: GazetteerOption = None,
     timezone: Annotated[
-        str | None, typer.Option(metavar="ZONE", help="The authors' zone. By default the configuration's.")
+        str | None, typer.Option(metavar="ZONE", help="The authors' time zone. By default the configuration's.")
     ] = None,
 ) -> None:
-    """List the events that several people announce, by date.
+    """List the events that several people announced in advance.
 
     Example: localevents diary --days 14
     """

@@ -18,9 +18,9 @@ app = typer.Typer()
 
 @app.command()
 def evaluate(
-    stream: Annotated[Path, typer.Argument(metavar="STREAM", help="Posts, in any form that `replay` reads.")],
-    truth: Annotated[Path, typer.Argument(metavar="TRUTH", help='JSON lines such as {"post_ids": ["17", "18"]}.')],
-    k: Annotated[int, typer.Option("--k", min=1, metavar="N", help="For precision among the best-scored alerts.")] = 10,
+    stream: Annotated[Path, typer.Argument(metavar="STREAM", help="Posts, in any format that `replay` reads.")],
+    truth: Annotated[Path, typer.Argument(metavar="TRUTH", help='Known events, as lines of {"post_ids": [...]}.')],
+    k: Annotated[int, typer.Option("--k", min=1, metavar="N", help="Measure precision in the top N alerts.")] = 10,
     list_: Annotated[bool, typer.Option("--list", help="Also list each alert and miss, on standard error.")] = False,
     form: Annotated[Literal["table", "json"], typer.Option("--format")] = "table",
     sensitivity: SensitivityOption = None,
@@ -32,8 +32,9 @@ def evaluate(
     day_first: reading.DayFirstOption = None,
     encoding: reading.EncodingOption = None,
 ) -> None:
-    """Score the detector against known events: precision, recall, F1, delay, duplicate rate, precision at K, NMI
-    and B-Cubed. Nothing is stored.
+    """Score the detector against a list of known events.
+
+    Prints precision, recall, F1, delay, duplicate rate, precision at K, NMI and B-Cubed. Nothing is stored.
 
     \b
     Example:

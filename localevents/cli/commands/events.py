@@ -17,10 +17,10 @@ def events(
     db: DbOption = None,
     url: UrlOption = None,
     config: ConfigOption = None,
-    form: Annotated[Format | None, typer.Option("--format", help="By default a table, or as --output ends.")] = None,
+    form: Annotated[Format | None, typer.Option("--format", help="By default from --output, or a table.")] = None,
     output: filters.OutputOption = None,
     with_posts: Annotated[
-        bool, typer.Option("--with-posts", help="Add post_ids and first_alert, except to a table or CAP.")
+        bool, typer.Option("--with-posts", help="Add post_ids and first_alert (not in a table or CAP).")
     ] = False,
     since: filters.SinceOption = None,
     until: filters.UntilOption = None,
@@ -32,9 +32,9 @@ def events(
     ] = None,
     without_dismissed: filters.DismissedOption = False,
 ) -> None:
-    """List every event that was ever alerted, as last revised, with the desk's verdicts and notes.
+    """List or export the events that were alerted.
 
-    Times are in UTC unless they name a zone.
+    Each is shown at its latest revision, with users' verdicts and notes. Times without a zone are in UTC.
 
     \b
     Example:

@@ -12,15 +12,15 @@ app = typer.Typer()
 
 @app.command()
 def forget(
-    author: Annotated[str, typer.Argument(metavar="AUTHOR", help="As in a post's `author`, in any letter case.")],
-    source: Annotated[str | None, typer.Option(metavar="NAME", help="Only this source's, such as bluesky.")] = None,
+    author: Annotated[str, typer.Argument(metavar="AUTHOR", help="As in the posts' `author`. Case is ignored.")],
+    source: Annotated[str | None, typer.Option(metavar="NAME", help="Only from this source, such as bluesky.")] = None,
     db: DbOption = None,
     url: UrlOption = None,
     config: ConfigOption = None,
 ) -> None:
-    """Erase one person's posts, and their text from every event and queued alert. It cannot be undone.
+    """Erase one person's posts. This cannot be undone.
 
-    It works whether or not the daemon is running.
+    Their text is also removed from events and queued alerts. It works whether or not the daemon is running.
 
     \b
     Example:

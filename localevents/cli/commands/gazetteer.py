@@ -26,7 +26,7 @@ group = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
 app.add_typer(
     group,
     name="gazetteer",
-    help="Fetch or import places, and look up, add or block names.\n\nExample: localevents gazetteer lookup Paris",
+    help="Download, import, look up, add or block places.\n\nExample: localevents gazetteer lookup Paris",
 )
 
 NameArgument = Annotated[str, typer.Argument(metavar="NAME", show_default=False)]
@@ -38,11 +38,13 @@ def import_(
     name_column: Annotated[
         str | None, typer.Option(metavar="HEADING", help="The column or property with the name.")
     ] = None,
-    encoding: Annotated[str | None, typer.Option(metavar="NAME", help="If it is not UTF-8: cp1252, say.")] = None,
+    encoding: Annotated[str | None, typer.Option(metavar="NAME", help="If not UTF-8, such as cp1252.")] = None,
     gazetteer: GazetteerOption = None,
     config: ConfigOption = None,
 ) -> None:
-    """Add the places in GeoNames dumps, OpenStreetMap .osm.pbf extracts, GeoJSON or CSV files.
+    """Import places from files.
+
+    Reads OpenStreetMap .osm.pbf extracts, GeoNames dumps, GeoJSON and CSV.
 
     Example: localevents gazetteer import baltimore.osm.pbf
     """
@@ -82,11 +84,13 @@ def fetch(
         str | None, typer.Argument(help='A place and a radius, such as "Leeds, 15 km". By default your area.')
     ] = None,
     server: Annotated[str, typer.Option(metavar="URL", help=SERVER_HELP)] = DEFAULT_SERVER,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask before telling the server the area.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask for confirmation.")] = False,
     gazetteer: GazetteerOption = None,
     config: ConfigOption = None,
 ) -> None:
-    """Add your area's streets, districts, stations and venues from OpenStreetMap. It asks first.
+    """Download your area's map from OpenStreetMap.
+
+    This adds its streets, districts, stations and venues. It asks first, because the server learns your area.
 
     Example: localevents gazetteer fetch "Leeds, 15 km"
     """
@@ -110,12 +114,12 @@ def fetch(
 def lookup(
     name: NameArgument,
     near: NearOption = None,
-    limit: Annotated[int, typer.Option(min=1, help="The most candidates to show.")] = 10,
+    limit: Annotated[int, typer.Option(min=1, help="The maximum number of places to show.")] = 10,
     format: Annotated[Literal["table", "jsonl"], typer.Option()] = "table",
     gazetteer: GazetteerOption = None,
     config: ConfigOption = None,
 ) -> None:
-    """Show the places that a name can mean, and why one wins.
+    """Show the places that a name can mean, and which is chosen.
 
     Example: localevents gazetteer lookup "Paris, Texas"
     """
@@ -146,11 +150,11 @@ def add(
     name: NameArgument,
     latitude: Annotated[float, typer.Argument(metavar="LATITUDE", min=-90, max=90, show_default=False)],
     longitude: Annotated[float, typer.Argument(metavar="LONGITUDE", min=-180, max=180, show_default=False)],
-    radius: Annotated[float, typer.Option(metavar="METRES", min=1, max=5e6, help="How far it extends.")] = 200,
+    radius: Annotated[float, typer.Option(metavar="METRES", min=1, max=5e6, help="The place's radius.")] = 200,
     gazetteer: GazetteerOption = None,
     config: ConfigOption = None,
 ) -> None:
-    """Add a place. Its name then always means this place, however it is written.
+    """Add a place. Its name then always means this place, even in lower case.
 
     Example: localevents gazetteer add "Old Mill" 39.2904 -76.6122
     """
@@ -182,7 +186,7 @@ def allow(name: NameArgument, gazetteer: GazetteerOption = None, config: ConfigO
 
 @group.command()
 def block(name: NameArgument, gazetteer: GazetteerOption = None, config: ConfigOption = None) -> None:
-    """Never read a name as a place. Longer names that contain it still count.
+    """Never read a name as a place. Longer names that contain it still match.
 
     Example: localevents gazetteer block Chelsea
     """
@@ -193,7 +197,7 @@ def block(name: NameArgument, gazetteer: GazetteerOption = None, config: ConfigO
 
 @group.command("list")
 def list_(gazetteer: GazetteerOption = None, config: ConfigOption = None) -> None:
-    """List your imports and the names that you added, allowed or blocked.
+    """List your imports and your added, allowed and blocked names.
 
     Example: localevents gazetteer list
     """
@@ -216,7 +220,9 @@ def list_(gazetteer: GazetteerOption = None, config: ConfigOption = None) -> Non
 
 @group.command()
 def remove(name: NameArgument, gazetteer: GazetteerOption = None, config: ConfigOption = None) -> None:
-    """Undo an import, by its file's name, or all that you said of a name.
+    """Remove an import, or an added, allowed or blocked name.
+
+    To remove an import, give the name of its file.
 
     Example: localevents gazetteer remove baltimore.osm.pbf
     """

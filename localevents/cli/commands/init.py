@@ -36,7 +36,9 @@ def init(
     ] = None,
     map_server: Annotated[str, typer.Option(metavar="URL", help=SERVER_HELP)] = DEFAULT_SERVER,
 ) -> None:
-    """Write a commented configuration for a place, and fetch its map. It asks for what is not given.
+    """Create a configuration for a place, and download its map.
+
+    It asks for anything that you leave out.
 
     Example: localevents init "Leeds, 25 km" --source bluesky --keep 30 --fetch-map
     """

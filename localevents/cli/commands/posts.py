@@ -17,17 +17,19 @@ def posts(
     db: DbOption = None,
     url: UrlOption = None,
     config: ConfigOption = None,
-    form: Annotated[Format | None, typer.Option("--format", help="By default a table, or as --output ends.")] = None,
+    form: Annotated[Format | None, typer.Option("--format", help="By default from --output, or a table.")] = None,
     output: filters.OutputOption = None,
     since: filters.SinceOption = None,
     until: filters.UntilOption = None,
     area: filters.AreaOption = None,
     category: filters.CategoryOption = None,
     min_score: filters.ScoreOption = None,
-    event: Annotated[str | None, typer.Option(metavar="ID", help="Only the posts behind this event.")] = None,
+    event: Annotated[str | None, typer.Option(metavar="ID", help="Only the posts of this event.")] = None,
     without_dismissed: filters.DismissedOption = False,
 ) -> None:
-    """List the stored posts, with their annotations. --category and --min-score keep the posts of such events.
+    """List or export the stored posts, with their annotations.
+
+    --category and --min-score select the posts of matching events.
 
     \b
     Example:

@@ -27,13 +27,14 @@ def report(
         str | None,
         typer.Option(
             metavar="ZONE",
-            help="For the page's times, and for times given without a zone. By default the configuration's, or UTC.",
+            help="The time zone for the page, --since and --until. By default the configuration's, or UTC.",
         ),
     ] = None,
 ) -> None:
-    """Write one self-contained HTML page, with a map, what changed, and each event as the period left it.
+    """Write an HTML report on the events of a period.
 
-    At a terminal, and without --output, it goes to report.html.
+    The page is self-contained. It has a map, a list of changes, and each event as it was at the end of the period.
+    At a terminal, the default output file is report.html.
 
     \b
     Example:

@@ -12,13 +12,15 @@ app = typer.Typer()
 
 @app.command()
 def resend(
-    sink: Annotated[str | None, typer.Argument(metavar="[SINK]", help="A sink's name. By default all.")] = None,
+    sink: Annotated[str | None, typer.Argument(metavar="[SINK]", help="The sink's name. By default all.")] = None,
     discard: Annotated[bool, typer.Option("--discard", help="Delete the messages instead.")] = False,
     db: DbOption = None,
     url: UrlOption = None,
     config: ConfigOption = None,
 ) -> None:
-    """Have the running daemon send again the messages that a sink refused.
+    """Resend the messages that a webhook or mail server refused.
+
+    The daemon must be running.
 
     \b
     Example:

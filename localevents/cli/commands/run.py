@@ -24,20 +24,20 @@ def run(
     db: DbOption = None,
     http: Annotated[
         str | None,
-        typer.Option(metavar="HOST:PORT", help="Where to listen; 127.0.0.1:8080 by default. Port 0 takes a free one."),
+        typer.Option(metavar="HOST:PORT", help="Where to listen; 127.0.0.1:8080 by default. Port 0 picks a free one."),
     ] = None,
     mqtt: Annotated[
         str | None,
         typer.Option(
-            metavar="URL", help="The broker, as mqtt://HOST:PORT. Without one, it starts its own on loopback."
+            metavar="URL", help="The broker, as mqtt://HOST:PORT. By default the configuration's, or its own."
         ),
     ] = None,
     gazetteer: GazetteerOption = None,
     config: ConfigOption = None,
 ) -> None:
-    """Run the daemon: take posts, find events and send alerts until stopped.
+    """Run the daemon: read posts, find events and send alerts.
 
-    To listen on anything but loopback it needs a token, from LOCALEVENTS_TOKEN or the configuration.
+    Any address other than loopback needs a token, from LOCALEVENTS_TOKEN or the configuration.
 
     \b
     Example:

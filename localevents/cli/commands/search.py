@@ -17,21 +17,21 @@ app = typer.Typer()
 def search(
     query: Annotated[
         list[str],
-        typer.Argument(metavar="QUERY", help='Words that must all be there. Also: "a phrase", OR, -not, flood*.'),
+        typer.Argument(metavar="QUERY", help='Words that must all match. Also: "a phrase", OR, -not, flood*.'),
     ],
     db: DbOption = None,
     url: UrlOption = None,
     config: ConfigOption = None,
     form: Annotated[Literal["table", "jsonl"], typer.Option("--format")] = "table",
-    limit: Annotated[int, typer.Option(min=1, max=100_000, metavar="N", help="The most posts, and events.")] = 20,
-    expand: Annotated[bool, typer.Option(help="Also use the words that burst together with the query.")] = True,
+    limit: Annotated[int, typer.Option(min=1, max=100_000, metavar="N", help="Show up to N posts and N events.")] = 20,
+    expand: Annotated[bool, typer.Option(help="Also search for related words found in the posts.")] = True,
     since: filters.SinceOption = None,
     until: filters.UntilOption = None,
     area: filters.AreaOption = None,
     category: filters.CategoryOption = None,
     min_score: filters.ScoreOption = None,
 ) -> None:
-    """Search the stored events and posts, without regard to case or accents.
+    """Search the stored events and posts. Case and accents are ignored.
 
     Example: localevents search 'flood OR "burst main" -insurance' --since 7d
     """

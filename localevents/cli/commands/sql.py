@@ -26,7 +26,9 @@ def sql(
     form: Annotated[Literal["table", "jsonl", "csv", "parquet"] | None, typer.Option("--format")] = None,
     output: OutputOption = None,
 ) -> None:
-    """Run one read-only query on the database, whether or not the daemon is running.
+    """Run a read-only SQL query on the database.
+
+    It works whether or not the daemon is running.
 
     \b
     Examples:

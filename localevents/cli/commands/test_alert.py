@@ -15,13 +15,16 @@ app = typer.Typer()
 @app.command("test-alert")
 def send_test_alert(
     sinks: Annotated[
-        list[str] | None, typer.Argument(metavar="[SINK]...", help="mqtt, or a sink's name. By default all.")
+        list[str] | None,
+        typer.Argument(metavar="[SINK]...", help="mqtt, or a webhook's or e-mail's name. By default all."),
     ] = None,
     config_file: ConfigOption = None,
     mqtt: Annotated[str | None, typer.Option(metavar="URL", help="A broker, instead of the configuration's.")] = None,
     db: DbOption = None,
 ) -> None:
-    """Send a made-up alert to each sink, and say what became of it. Nothing is stored or retained.
+    """Send a test alert to MQTT, webhooks and e-mail.
+
+    Prints the result for each, and exits with status 1 if any fails. The alert is not stored or retained.
 
     \b
     Example:

@@ -16,22 +16,24 @@ app = typer.Typer()
 
 @app.command()
 def timeline(
-    query: Annotated[list[str] | None, typer.Argument(metavar="[QUERY]", help="As for search.")] = None,
-    event: Annotated[str | None, typer.Option(metavar="ID", help="An event's posts instead of a query's.")] = None,
+    query: Annotated[list[str] | None, typer.Argument(metavar="[QUERY]", help="As for `search`.")] = None,
+    event: Annotated[str | None, typer.Option(metavar="ID", help="Chart this event instead of a query.")] = None,
     db: DbOption = None,
     url: UrlOption = None,
     config: ConfigOption = None,
     form: Annotated[Literal["chart", "jsonl"], typer.Option("--format")] = "chart",
     step: Annotated[
         str | None,
-        typer.Option(metavar="LENGTH", help="The unit of time, such as 15m. By default it suits the period."),
+        typer.Option(metavar="LENGTH", help="The time step, such as 15m. By default chosen to fit the period."),
     ] = None,
-    summary: Annotated[SummaryName, typer.Option(help="How each episode's posts are chosen.")] = "lexrank",
+    summary: Annotated[SummaryName, typer.Option(help="How to choose representative posts.")] = "lexrank",
     since: filters.SinceOption = None,
     until: filters.UntilOption = None,
     area: filters.AreaOption = None,
 ) -> None:
-    """Show a subject's bursts and long episodes, each with its rising words and most telling posts.
+    """Chart the posts about a subject or an event over time.
+
+    Each period with more posts than usual is shown with its keywords and representative posts.
 
     Example: localevents timeline earthquake --db study.duckdb
     """

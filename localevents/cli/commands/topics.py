@@ -25,11 +25,11 @@ TABLE_ROWS = 30
 def topics(
     files: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="[FILE]...", readable=False, help="As for replay. With none, the database is read."),
+        typer.Argument(metavar="[FILE]...", readable=False, help="As for `replay`. By default the database."),
     ] = None,
     method: Annotated[MethodName, typer.Option(help="docs/topics.md compares them.")] = BEST_METHOD,
     round_: Annotated[
-        str, typer.Option("--round", metavar="LENGTH", help="Aim for a few hundred posts a round or more.")
+        str, typer.Option("--round", metavar="LENGTH", help="The time step. Each should have a few hundred posts.")
     ] = "6m",
     form: Annotated[Literal["table", "jsonl"], typer.Option("--format")] = "table",
     limit: Annotated[
@@ -47,7 +47,9 @@ def topics(
     day_first: file_options.DayFirstOption = None,
     encoding: file_options.EncodingOption = None,
 ) -> None:
-    """Find what people talked about, best first. Posts need no position. Spam and daily rituals are left out.
+    """Find the topics that people talked about, best first.
+
+    Posts do not need a position. Spam and topics that recur every day are left out.
 
     Example: localevents topics posts.jsonl.gz --method clustering --round 30m
     """

@@ -23,10 +23,12 @@ app = typer.Typer()
 @app.command()
 def train(
     file: Annotated[
-        Path | None, typer.Argument(metavar="[FILE]", help="Labelled clusters, or with --truth a stream of posts.")
+        Path | None, typer.Argument(metavar="[FILE]", help="Labelled clusters, or posts if --truth is given.")
     ] = None,
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="To write.")] = Path("weights.npz"),
-    truth: Annotated[Path | None, typer.Option(metavar="FILE", help="The stream's events, as for `evaluate`.")] = None,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The file to write.")] = Path(
+        "weights.npz"
+    ),
+    truth: Annotated[Path | None, typer.Option(metavar="FILE", help="The known events, as for `evaluate`.")] = None,
     db: DbOption = None,
     url: UrlOption = None,
     gazetteer: GazetteerOption = None,
@@ -36,10 +38,11 @@ def train(
     day_first: reading.DayFirstOption = None,
     encoding: reading.EncodingOption = None,
 ) -> None:
-    """Refit a classifier on your own labels, starting from the shipped weights.
+    """Adapt a built-in classifier to your own labels.
 
-    The detector learns from the events that you confirmed, dismissed and corrected, or from a stream and its events.
-    `classify` learns from JSON lines of clusters, each {"id", "label", "posts"}.
+    With no FILE, it trains the detector on the events that you confirmed, dismissed or corrected. With FILE and
+    --truth, it trains the detector on posts whose events are known. With FILE alone, it trains the model of `classify`
+    on JSON lines of {"id", "label", "posts"}.
 
     \b
     Examples:

@@ -9,7 +9,9 @@ from localevents.cli.terminal import require_terminal
 
 app = typer.Typer()
 
-ThemeOption = Annotated[Literal["dark", "light"], typer.Option(envvar="LOCALEVENTS_THEME", help="T switches it.")]
+ThemeOption = Annotated[
+    Literal["dark", "light"], typer.Option(envvar="LOCALEVENTS_THEME", help="The T key switches it.")
+]
 
 
 @app.command()
@@ -21,10 +23,12 @@ def ui(
     bell: Annotated[bool, typer.Option("--bell", help="Ring the terminal's bell on a severe alert.")] = False,
     name: Annotated[
         str | None,
-        typer.Option(envvar="LOCALEVENTS_NAME", help="Signs your notes and verdicts. By default your login name."),
+        typer.Option(envvar="LOCALEVENTS_NAME", help="Your name, for notes and verdicts. By default your login name."),
     ] = None,
 ) -> None:
-    """Watch a running daemon, or browse a stored database. `?` lists the keys; `q` quits, and stops nothing.
+    """Open the terminal UI on a running daemon or a database.
+
+    `?` lists the keys. `q` quits the UI and leaves the daemon running.
 
     Example: localevents ui --db study.duckdb
     """
