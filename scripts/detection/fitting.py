@@ -20,6 +20,7 @@ EVENT_WORTH = 1.15
 TREES_SHARE = 0.6
 TREES = 150
 SAMPLE = 30_000
+BINS = 48
 FITS, ROUNDS = 4, 3
 LEAN = 0.34  # log odds; a stream that it has not seen scores lower than those that it has
 
@@ -87,8 +88,8 @@ def _fit_trees(
     slopes = [(name in RISING.split()) - (name in FALLING.split()) for name in NAMES]
     model = HistGradientBoostingClassifier(
         learning_rate=12 / trees, max_iter=trees, max_depth=DEPTH, min_samples_leaf=30, l2_regularization=3,
-        max_features=0.3, max_bins=48, monotonic_cst=slopes, early_stopping=False, random_state=seed,
-    ).fit(features, labels, sample_weight=weights)  # fmt: skip
+        max_features=0.3, max_bins=BINS, monotonic_cst=slopes, early_stopping=False, random_state=seed,
+    ).fit(_binned(features), labels, sample_weight=weights)  # fmt: skip
     inner = 2**DEPTH - 1
     splits, limits = np.zeros((trees, inner), np.uint8), np.zeros((trees, inner))
     leaves = np.zeros((trees, inner + 1))
@@ -104,6 +105,13 @@ def _fit_trees(
     alone = Classifier(splits, *(array.astype(np.float32) for array in (limits, leaves, *no_network)))
     assert np.median(abs(alone.log_odds(features[:500]) - model.decision_function(features[:500]))) < 1e-3
     return splits, limits, leaves, alone.output_bias
+
+
+def _binned(features: np.ndarray) -> np.ndarray:
+    """Each value as its nearest quantile. scikit-learn's own weighted binning takes longer than the fit."""
+    grids = np.quantile(features, np.linspace(0, 1, BINS), axis=0).T
+    columns = zip(grids, features.T, strict=True)
+    return np.column_stack([grid[np.searchsorted((grid[1:] + grid[:-1]) / 2, column)] for grid, column in columns])
 
 
 def _fit_networks(

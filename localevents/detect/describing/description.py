@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from localevents.detect.describing import headline
 from localevents.detect.describing.assessment import assess, severity_by_size
 from localevents.detect.describing.examples import examples
-from localevents.detect.describing.keywords import Keyword, keywords
+from localevents.detect.describing.keywords import Keyword, bare, keywords
 from localevents.detect.describing.position import Position, has_moved, locate
 from localevents.detect.describing.turns import list_developments
 from localevents.detect.hearing.town_map import TownMap
@@ -67,11 +67,14 @@ class Describer:
             latitude, longitude, place = last.latitude, last.longitude, last.place
             position = Position(last.radius_m, last.approximate)
         shown, quotable = examples(sample, words), [member for member in sample if member.may_be_quoted]
-        head = headline.head(
-            assessment.category, place, [] if position.approximate else sample, is_a_spot=position.is_a_spot
-        )
+        at_a_venue = [] if position.approximate or position.radius_m > DISTRICT_M else sample
+        head = headline.head(assessment.category, place, at_a_venue, is_a_spot=position.is_a_spot)
         if tracked.is_alerted:
-            if not last or (last.category, last.severity) != assessment[:2] or not _is_quoted(tracked.phrase, shown):
+            if (
+                not last
+                or (last.category, last.severity) != assessment[:2]
+                or not _still_fits(tracked.phrase, head, shown)
+            ):
                 tracked.phrase = _phrase(tracked, assessment.category, shown, words, head)
             list_developments(tracked, assessment.category, self._gazetteer)
         when = instant(max(now, tracked.detected_at or now))
@@ -129,13 +132,15 @@ class Describer:
 
 
 def _phrase(tracked: TrackedEvent, category: Category, shown: list[Member], words: list[Keyword], head: str) -> str:
-    if category not in INCIDENTS and ((tag := headline.shared_tag(words, head)) or not tracked.by_reports):
-        return tag
+    if category not in INCIDENTS and (occasion := headline.occasion(words, category, head)):
+        return occasion
+    if category not in INCIDENTS and not tracked.by_reports:
+        return ""
     return headline.best_phrase(shown, category, head)
 
 
-def _is_quoted(phrase: str, shown: list[Member]) -> bool:
+def _still_fits(phrase: str, head: str, shown: list[Member]) -> bool:
     """A title quotes only what the alert shows, so that erasing a post can be traced to it."""
-    return bool(phrase) and any(
+    return bare(phrase) not in bare(head) and any(
         phrase.split()[-1].encode() in member.text and phrase.split()[0].encode() in member.text for member in shown
     )

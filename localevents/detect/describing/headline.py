@@ -6,7 +6,8 @@ from collections import Counter
 import numpy as np
 import pyarrow as pa
 
-from localevents.detect.describing.keywords import NAME_RARITY, Keyword, bare
+from localevents.detect.admission import FIRST_GATHERING
+from localevents.detect.describing.keywords import NAME_RARITY, Keyword, repeats
 from localevents.detect.tracking.members import Member
 from localevents.geo.lexicon import TITLE, about, shipped_lexicon
 from localevents.records import CATEGORIES, Category
@@ -20,9 +21,11 @@ LONGEST_TITLE, LONGEST_PHRASE = 140, 72
 FEWEST_WORDS = 4
 CLAUSES_READ = 3
 TELLING = 0.45  # the chance that a phrase, by itself, tells of this kind of happening
+OCCASION_AMONG, SHORTEST_TAG = 3, 3  # keywords, and letters
+NAMES_AN_OCCASION = 0.6  # the word table's chance of one kind of crowd
 PERSON = 110  # of 255: how much a word is a person's name
 
-CHECK_IN = re.compile(r"(?:(?:^|[\s(])@ |I'm at )([^()@#,\n]{3,50}?)(?= in | w/| - | \(|\)|,|\s*http|\s*$)")
+CHECK_IN = re.compile(r"(?:(?:^|[\s(])@ |I'm at )([^()@#,…\n]{3,50}?)(?= in | w/| - | \(|\)|,|\s*http|\s*$)")
 # A full stop ends a clause unless it ends a short form such as "St." or "Avda.".
 _BREAK = re.compile(
     r"(?<=[^\W\d_]{4})(?<!Avda)\.\s|(?<=\b[a-z]{3})\.\s|[!;:|\n…。！，]+(?!\d)|\.{2,}|\s[-–—@]\s|\S*(?:://|\.\w+/)\S*"
@@ -40,10 +43,8 @@ def head(category: Category, place: str, members: list[Member], *, is_a_spot: bo
     """Such as "Fire in Ironbound, Newark" or "Concert at The Stone Pony, Asbury Park"."""
     parts = APPROXIMATELY.sub("", place).split(", ")
     if (venue := _venue(members)) and venue not in parts:
-        place, is_a_spot = (
-            ", ".join([venue, *(part for part in parts if part.casefold() not in venue.casefold())]),
-            True,
-        )
+        place, is_a_spot = ", ".join([venue, *(part for part in parts if not repeats(part, venue))]), True
+    is_a_spot |= place.endswith(" Airport") and not APPROXIMATELY.match(place)
     return (f"{NOUNS[category]} at {place}" if is_a_spot else plain_title(category, place)).replace(": ", " ")
 
 
@@ -53,10 +54,22 @@ def title(head: str, phrase: str) -> str:
     )
 
 
-def shared_tag(words: list[Keyword], head: str) -> str:
-    """What a crowd calls its occasion."""
-    tags = (word.spelling for word in words[:2] if word.people > 1 and word.spelling.startswith("#"))
-    return next((tag for tag in tags if bare(tag) not in bare(head)), "")
+def occasion(words: list[Keyword], category: Category, head: str) -> str:
+    """What a crowd calls its occasion: a hashtag, a name or a word such as "parade", that several of them use."""
+    shared = [word.spelling for word in words[:OCCASION_AMONG] if word.people > 1 and not repeats(word.spelling, head)]
+    shared = [each for each in shared if not _UNFIT.search(each) and not repeats(each, NOUNS[category])]
+    if tag := next((each for each in shared if each.startswith("#") and len(each) > SHORTEST_TAG), ""):
+        return tag
+    reading = read(pa.array(shared, pa.string()))
+    for row, each in enumerate(shared):
+        is_a_title = " " in each and each.istitle()
+        is_telling = reading.categories[row, FIRST_GATHERING:-1].max() >= NAMES_AN_OCCASION and not each.startswith("#")
+        # Whoever a concert's audience names together is on its stage.
+        if (is_a_title and category == "concert") or (
+            (is_a_title or is_telling) and not _names_a_person(reading, row, each, head)
+        ):
+            return each
+    return ""
 
 
 def best_phrase(members: list[Member], category: Category, head: str) -> str:

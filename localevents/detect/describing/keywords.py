@@ -61,7 +61,7 @@ def keywords(members: list[Member]) -> list[Keyword]:
         member, term = first_use[key]
         least = max(2, len(voices[key]) / 2)
         spelling = _phrase(member, term, [other for other in member.terms if len(voices[other.key]) >= least])
-        if not any(_repeats(spelling, other.spelling) for other in chosen):
+        if not any(repeats(spelling, other.spelling) for other in chosen):
             chosen.append(Keyword(key, len(voices[key]), term.rate, spelling))
     return chosen
 
@@ -90,7 +90,7 @@ def _vague(uses: list[tuple[Member, Term]]) -> list[bool]:
     return [vague and term.kind == WORD for vague, (_, term) in zip(everyday.tolist(), uses, strict=True)]
 
 
-def _repeats(phrase: str, earlier: str) -> bool:
+def repeats(phrase: str, earlier: str) -> bool:
     """Whether one holds the other, or half of the phrase's words are in the earlier one."""
     words = phrase.casefold().split()
     overlaps = 2 * len(set(words).intersection(earlier.casefold().split())) >= len(words)

@@ -9,9 +9,11 @@ from localevents.detect.dbscan import LEAST_NEIGHBOURS
 from localevents.detect.describing.assessment import FIRST_READ, LIKELY
 from localevents.detect.describing.evidence import cluster_signals
 from localevents.detect.describing.keywords import keywords, marks
+from localevents.detect.describing.position import ONE_COORDINATE_M
+from localevents.detect.reports.grouping import fit
 from localevents.detect.scales import CORNER, STREETS
 from localevents.detect.tracking.matching import Candidate, involved, is_accounted_for, is_same, without_bystanders
-from localevents.detect.tracking.members import copy_members, metres_from
+from localevents.detect.tracking.members import Member, copy_members, metres_from
 from localevents.detect.tracking.register import LEAST_PEOPLE, Register
 from localevents.detect.window import FROM_TEXT, NO_AUTHOR, POSTS, TOLD
 from localevents.records import INCIDENTS
@@ -60,13 +62,31 @@ def consider_cluster(register: Register, cluster: np.void, score: float, strong:
 
 
 def _is_only_talk(register: Register, seen: Candidate, posts: np.ndarray) -> bool:
-    """Whether a wide cluster only sounds like an incident, as when a town discusses one that is far away."""
-    if seen.scale <= STREETS or TABLE_CATEGORIES[seen.category] not in INCIDENTS:
+    """Whether a cluster only sounds like an incident."""
+    category = TABLE_CATEGORIES[seen.category]
+    if category not in INCIDENTS:
         return False
-    telling = posts[np.argsort(-posts["happening"], kind="stable")[:FIRST_READ]]
-    claims = [member.read() for member in copy_members(register.window, telling)]
-    comment = sum(claim.chance("comment") for claim in claims)
+    telling = copy_members(register.window, posts[np.argsort(-posts["happening"], kind="stable")[:FIRST_READ]])
+    claims = [member.read() for member in telling]
+    if category == "transport" and not _tell_of_disruption(telling):
+        return True  # at an airport or a station, everyone is travelling
+    is_hearsay = all(claim.chance("witness", "help", "sign") < LIKELY for claim in claims)
+    if (
+        is_hearsay
+        and sum(claim.live for claim in claims) >= 1
+        and metres_from(seen.centre, posts).max() < ONE_COORDINATE_M
+    ):
+        return True  # one publisher's accounts
+    if seen.scale <= STREETS:
+        return False  # at worst it is a gathering
+    comment = sum(claim.chance("comment") for claim in claims)  # as when a town discusses one that is far away
     return comment >= TALK_SHARE * len(claims) or all(claim.telling < LIKELY for claim in claims)
+
+
+def _tell_of_disruption(members: list[Member]) -> bool:
+    return (
+        len({each.voice for each in members if each.read().telling * fit(each, "transport") >= LIKELY}) >= LEAST_PEOPLE
+    )
 
 
 def _extend(register: Register, slots: list[int], seen: Candidate, posts: np.ndarray, score: float, now: float) -> None:

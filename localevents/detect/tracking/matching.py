@@ -37,6 +37,7 @@ MUCH = 2  # scales
 MARCH, MARCH_M = TABLE_CATEGORIES.index("protest"), 1500.0  # from its head to its tail
 ONE_SCENE_M, ONE_SCENE_S = 500.0, 1800.0  # a blast's debris sounds like a crash, and its smoke like a fire
 SUDDEN = tuple(kind for kind in INCIDENTS if not TRAITS[kind].is_widespread)
+IN_AN_ARENA = ("concert", "sport")
 ITS_SIGNS = (*SUDDEN, "other")
 
 
@@ -62,7 +63,7 @@ class Candidate(NamedTuple):
     @property
     def leeway_m(self) -> float:
         """How far beyond an event's reach it can be, and still be of it."""
-        return max(2 * radius_m(self.scale), MARCH_M if self.category == MARCH else 0.0)
+        return max(2 * radius_m(self.scale), MARCH_M if self.category == MARCH else ONE_SCENE_M)
 
     @classmethod
     def of(cls, candidate: np.void, posts: np.ndarray, terms: np.ndarray) -> "Candidate":
@@ -100,12 +101,14 @@ def is_same(tracked: TrackedEvent, seen: Candidate) -> bool:
         return True
     if tracked.table_category == seen.category == MARCH and tracked.status == "active":
         return True
+    agreement = seen.votes[tracked.table_category] / max(*seen.votes, 1)
+    if gap <= ONE_SCENE_M and tracked.status == "active" and tracked.kind in IN_AN_ARENA and agreement >= ALIKE:
+        return True  # a stadium, its queues and its car parks
     if gap > tracked.reach_m + 2 * radius_m(seen.scale):
         return False
     if gap <= ONE_SCENE_M and TABLE_CATEGORIES[seen.category] in ITS_SIGNS and _has_just_struck(tracked, seen.time):
         return True
     shared = len(tracked.voices.keys() & seen.seqs) / len(seen.seqs)
-    agreement = seen.votes[tracked.table_category] / max(*seen.votes, 1)
     alike = agreement >= ALIKE and not tracked.is_gathering
     if shared >= NEARLY_ALL and agreement >= ALIKE:
         return True
