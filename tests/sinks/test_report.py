@@ -146,6 +146,13 @@ def test_the_diary_has_what_was_still_to_come(tmp_path):
     assert texts(report(db, "--until", "2026-05-12"), "//ul[@class='log diary']/li/time") == ["Sun 17 May"]
 
 
+def test_an_event_that_was_in_the_diary_says_who_announced_it(tmp_path, db):
+    said = "//article//dt[.='Diary']/following-sibling::dd[1]"
+    [notice] = texts(report(announced(tmp_path / "db")), said)
+    assert notice.startswith("Announced by 4 people since ")
+    assert texts(report(db), said) == []
+
+
 def test_text_stays_text_and_nothing_is_fetched(tmp_path):
     text = "".join(MARKUP) + "<img src=x onerror=alert(1)></style></title>"
     posts = tuple(Example("1", NOON, text, url) for url in ("javascript:alert(1)", 'https://social.example/"><script>'))

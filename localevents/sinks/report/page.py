@@ -50,7 +50,10 @@ def render(reader: Reader, where: Filter, zone: tzinfo | None, gazetteer: Gazett
         body += [tag("h2", "What"), tag("figure", charts.by_category(standing, PAPER[0]))]
     if entries:
         by_id = {entry.event.id: entry for entry in entries}
-        body += [tag("h2", "Each event"), *(cards.card(entry, zone, _links(entry, by_id, links)) for entry in entries)]
+        body.append(tag("h2", "Each event"))
+        for entry in entries:
+            announced = one_line(contents.announced(reader, entry.event, zone, gazetteer), 300)
+            body.append(cards.card(entry, zone, {"Diary": announced, **_links(entry, by_id, links)}))
     health = reader.health()
     body += sections.reach(totals, posts.skipped(), msgspec.convert(health, Coverage) if health else None)
     return document(f"Local events, {period}".rstrip(", "), *body)
