@@ -6,6 +6,7 @@ and at least 30% of them, are the event's, and its centre is within the event's 
 
 from collections import Counter
 from datetime import datetime
+from math import log
 from statistics import median
 from typing import Literal, NamedTuple
 
@@ -134,8 +135,6 @@ def measures(outcomes: list[Outcome], k: int = 10) -> dict[str, float | None]:
 
 def clustering_measures(alerts: list[Alert], truth: list[Known]) -> dict[str, float | None]:
     """NMI and B-Cubed F1 over the posts of real events. A post that no alert holds is a cluster of its own."""
-    from sklearn.metrics import normalized_mutual_info_score
-
     # A post in several events counts for the narrowest.
     real = sorted(
         (known for known in truth if not (known.decoy or known.unclear)), key=lambda known: -len(known.post_ids)
@@ -152,7 +151,14 @@ def clustering_measures(alerts: list[Alert], truth: list[Known]) -> dict[str, fl
     both, event_sizes, cluster_sizes = Counter(pairs), Counter(events), Counter(clusters)
     precision = sum(size**2 / cluster_sizes[cluster] for (_, cluster), size in both.items()) / len(pairs)
     recall = sum(size**2 / event_sizes[event] for (event, _), size in both.items()) / len(pairs)
-    return {"nmi": float(normalized_mutual_info_score(events, clusters)), "b_cubed": _harmonic(precision, recall)}
+    apart = _entropy(event_sizes) + _entropy(cluster_sizes)
+    nmi = 2 * (1 - _entropy(both) / apart) if apart else 1.0
+    return {"nmi": nmi, "b_cubed": _harmonic(precision, recall)}
+
+
+def _entropy(sizes: Counter) -> float:
+    total = sizes.total()
+    return sum(size / total * log(total / size) for size in sizes.values())
 
 
 def _share(part: float, whole: float) -> float:

@@ -2,6 +2,7 @@ from datetime import timedelta
 
 import pytest
 from msgspec.structs import replace
+from sklearn.metrics import normalized_mutual_info_score
 
 from localevents.training.evaluation import Alert, Known, clustering_measures, judge, measures
 from tests.detect.scenes import FIRE, NOON, alerts, alone, run, scene
@@ -42,3 +43,9 @@ def test_clustering_measures(alert):
     assert clustering_measures([alert("abcd"), alert("ef")], truth) == pytest.approx({"nmi": 1, "b_cubed": 1})
     # Halving an event keeps precision at 1 and takes recall to (4 * 1/2 + 2) / 6.
     assert clustering_measures([alert("ab"), alert("cd"), alert("ef")], truth)["b_cubed"] == pytest.approx(0.8)
+
+
+def test_nmi_agrees_with_scikit_learn(alert):
+    found = clustering_measures([alert("ab"), alert("cde")], [real("abcd"), real("ef")])
+    assert found["nmi"] == pytest.approx(normalized_mutual_info_score([0, 0, 0, 0, 1, 1], [0, 0, 1, 1, 1, 2]))
+    assert clustering_measures([alert("ab")], [real("ab")])["nmi"] == 1
