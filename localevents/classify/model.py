@@ -9,6 +9,7 @@ from scipy import sparse
 from scipy.special import expit
 
 from localevents.classify.features import NAMES, TERM_SLOTS, Description, describe
+from localevents.extras import CLASSIFY
 from localevents.records import Category, UserError
 from localevents.shipped import load_arrays, load_users_arrays
 from localevents.text.table import TABLE_CATEGORIES
@@ -80,6 +81,7 @@ def regress(
     earlier: np.ndarray | None = None,
 ) -> tuple[np.ndarray, float]:
     """One regression's weights, and the weight that it gives to an `earlier` model's log odds."""
+    CLASSIFY.require()
     from sklearn.linear_model import LogisticRegression
 
     features = np.array([cluster.features for cluster in clusters], np.float64)

@@ -2,7 +2,7 @@
 
 from localevents.config.alerts import Digest, Email, Watch, Webhook
 from localevents.config.broker import Broker, BrokerAddress
-from localevents.config.loading import check_secrets, load_config
+from localevents.config.loading import check_extras, check_secrets, load_config
 from localevents.config.schema import Config, Http, Mqtt, Retention
 from localevents.config.secret import Secret
 
@@ -18,6 +18,7 @@ __all__ = [
     "Secret",
     "Watch",
     "Webhook",
+    "check_extras",
     "check_secrets",
     "load_config",
 ]

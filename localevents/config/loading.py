@@ -53,6 +53,13 @@ def check_secrets(config: Config) -> None:
         raise UserError(f"{'.'.join(key for key in mistake.keys if isinstance(key, str))} {mistake}")
 
 
+def check_extras(config: Config) -> None:
+    """Not done on loading, since a client of the daemon may read its configuration without running its sources."""
+    for source in config.sources:
+        if source.extra:
+            source.extra.require()
+
+
 def _beside(file: Path, written: str) -> Path:
     return file.absolute().parent / (Path(written).expanduser() if written.startswith("~/") else written)
 

@@ -9,6 +9,7 @@ from msgspec import Meta
 from localevents.config.broker import Broker
 from localevents.config.secret import Secret
 from localevents.config.values import Mistake, Name, Seconds, Section, find_zone, split_url
+from localevents.extras import NOSTR, Extra
 from localevents.retry import LONGEST_DELAY_S
 
 BROAD_SILENCE_S = 600
@@ -28,6 +29,7 @@ TopicFilter = Annotated[
 class SourceSection(Section, frozen=True, kw_only=True, tag_field="type"):
     is_stream: ClassVar[bool] = False  # a connection that can die unnoticed, and so is made anew when it is silent
     longest_delay_s: ClassVar[float] = LONGEST_DELAY_S  # between attempts, while it fails
+    extra: ClassVar[Extra | None] = None
 
     name: Name | None = None
     only_in_area: bool = False
@@ -90,6 +92,7 @@ class MastodonSource(SourceSection, frozen=True, kw_only=True, tag="mastodon"):
 
 class NostrSource(SourceSection, frozen=True, kw_only=True, tag="nostr"):
     is_stream: ClassVar[bool] = True
+    extra: ClassVar[Extra | None] = NOSTR
 
     url: Secret
     geohashes: tuple[Geohash, ...] = ()

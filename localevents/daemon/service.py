@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from localevents.config import Config, Secret, check_secrets
+from localevents.config import Config, Secret, check_extras, check_secrets
 from localevents.config.schema import MQTT_SINK, POSTS_SOURCE
 from localevents.daemon import systemd
 from localevents.daemon.health import Monitor
@@ -54,6 +54,7 @@ async def running_daemon(
     database = config.database
     assert database
     check_secrets(config)
+    check_extras(config)
     stop = asyncio.Event()
     async with AsyncExitStack() as parts:
 

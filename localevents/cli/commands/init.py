@@ -41,6 +41,7 @@ def init(
     Example: localevents init "Leeds, 25 km" --source bluesky --keep 30 --fetch-map
     """
     from localevents.cli import answers
+    from localevents.config import check_extras, load_config
     from localevents.config.writing import write_config
 
     if config.exists() and not force:
@@ -68,6 +69,10 @@ def init(
         if token := str(values.get("token", "")).strip("${}"):
             advice = f"make one with the read:statuses scope at {values['url']}/settings/applications"
             typer.echo(f"Set {token} to a token: {advice}", err=True)
+    try:
+        check_extras(load_config(config))
+    except UserError as error:
+        typer.echo(str(error), err=True)
     option = f"--config {shlex.quote(str(config))}"
     if fetch is None and place and source and keep and not sys.stdin.isatty():
         fetch = False  # a script that gives every answer does not expect a question
