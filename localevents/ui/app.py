@@ -3,22 +3,24 @@
 import os
 from collections.abc import Callable, Iterable
 from functools import partial
-from pathlib import Path
 from typing import ClassVar
 
 from textual.app import App, SystemCommand
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
 
+from localevents.config import Config
 from localevents.ui.data.link import Link
 from localevents.ui.keys import COMMANDS
 from localevents.ui.screens.desk import Desk
 from localevents.ui.theme import DARK, LIGHT
+from localevents.ui.zone import ZONE
 
 
 class LocalEvents(App[None]):
     """`remark`, if given, is asked for the words in the top right corner, which otherwise name the database.
 
+    `config` gives the gazetteer, the time zone and the sender of CAP exports.
     `user` signs the notes, verdicts and corrections; by default it is the login name.
     """
 
@@ -29,19 +31,20 @@ class LocalEvents(App[None]):
     def __init__(
         self,
         link: Link,
+        config: Config,
         *,
-        gazetteer: Path | None = None,
         theme: str = DARK.name,
         bell: bool = False,
         remark: Callable[[], str] | None = None,
         user: str | None = None,
     ) -> None:
         super().__init__()
+        ZONE.set(config.zone)
         self.animation_level = "none"
         self.register_theme(DARK)
         self.register_theme(LIGHT)
         self.theme = theme
-        self._new_desk = partial(Desk, link, gazetteer, bell, remark, user or os.environ.get("USER"))
+        self._new_desk = partial(Desk, link, config, bell, remark, user or os.environ.get("USER"))
 
     def get_default_screen(self) -> Screen:
         self.desk = self._new_desk()

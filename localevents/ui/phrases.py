@@ -9,6 +9,7 @@ from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
 from localevents.text.display import one_line, printable
+from localevents.ui.zone import local
 
 # Joiners, variation selectors and skin tones: terminals disagree on the width of what they build.
 _UNCERTAIN_WIDTH = re.compile("[\u200d\ufe00-\ufe0f\u20e3\U0001f3fb-\U0001f3ff]")
@@ -55,14 +56,14 @@ def compact(number: float) -> str:
 
 def moment(time: datetime, now: datetime | None = None) -> str:
     """The time of day, and the date too unless it is that of `now`."""
-    local = time.astimezone()
-    same_day = now is not None and now.astimezone().date() == local.date()
-    return f"{local:%H:%M}" if same_day else f"{local.day} {local:%b %H:%M}"
+    shown = local(time)
+    same_day = now is not None and local(now).date() == shown.date()
+    return f"{shown:%H:%M}" if same_day else f"{shown.day} {shown:%b %H:%M}"
 
 
 def full_moment(time: datetime) -> str:
-    local = time.astimezone()
-    return f"{local:%a} {local.day} {local:%b %Y %H:%M:%S %Z}"
+    shown = local(time)
+    return f"{shown:%a} {shown.day} {shown:%b %Y %H:%M:%S %Z}"
 
 
 def flowed(pieces: Iterable[Text], width: int, gap: Text) -> list[Text]:

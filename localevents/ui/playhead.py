@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 
 from localevents.records import UserError
+from localevents.ui.zone import local
 
 FASTEST = 1_000_000
 SPEEDS = (1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 10_800, 43_200)
@@ -57,8 +58,8 @@ def read_time(typed: str, near: datetime) -> datetime:
     typed = re.sub(r"(?<![\d:.+-])(\d:)", r"0\1", typed.strip())
     try:
         if re.match(r"\d\d:", typed):
-            return datetime.combine(near.astimezone().date(), time.fromisoformat(typed)).astimezone()
-        return datetime.fromisoformat(typed).astimezone()
+            return local(datetime.combine(local(near).date(), time.fromisoformat(typed)))
+        return local(datetime.fromisoformat(typed))
     except (ValueError, OverflowError):
         raise UserError("That is not a time. Type it as 14:30, 2024-05-06 or 2024-05-06 14:30.") from None
 

@@ -6,8 +6,8 @@ import signal
 import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
+from localevents.config import Config
 from localevents.store.reader import Reader
 from localevents.ui.app import LocalEvents
 from localevents.ui.data.link import Link
@@ -36,7 +36,7 @@ def _keep_modules_from_collector() -> None:
     gc.callbacks.append(freeze_new_modules)
 
 
-def watch_replay(reader: Reader, name: str, progress: Iterator[int], total: int, gazetteer: Path | None) -> bool:
+def watch_replay(reader: Reader, name: str, progress: Iterator[int], total: int, config: Config) -> bool:
     """Advances `progress`, a count of posts, on a thread while the UI is open. Says whether it reached its end."""
     done, closed = 0, False
 
@@ -53,7 +53,7 @@ def watch_replay(reader: Reader, name: str, progress: Iterator[int], total: int,
             return f"replaying: {done / max(1, total):.0%} of {total:,} posts"
         return "replay failed: q shows why" if replaying.exception() else f"replayed into {name}"
 
-    app = LocalEvents(Link(lambda: reader, name), gazetteer=gazetteer, remark=remark)
+    app = LocalEvents(Link(lambda: reader, name), config, remark=remark)
     with ThreadPoolExecutor(1, "replay") as pool:
         replaying = pool.submit(advance)
         try:

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 from datetime import datetime, timedelta
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from localevents.config import Config
 from localevents.records import EPOCH, Category, Event, UserError
 from localevents.sinks.report import contents
 from localevents.store import queries
@@ -37,8 +37,9 @@ TOPICS_STEP_S = 300  # of stream time
 class Supply:
     """A pane that is not on screen asks nothing."""
 
-    def __init__(self, link: Link, panes: Panes, gazetteer: Path | None, announce: Callable[[list[Event]], None]):
-        self._link, self._panes, self._gazetteer, self._announce = link, panes, gazetteer, announce
+    def __init__(self, link: Link, panes: Panes, config: Config, announce: Callable[[list[Event]], None]):
+        self._link, self._panes, self._announce = link, panes, announce
+        self._gazetteer, self._zone = config.gazetteer, config.zone
         self._lookout = Lookout()
         self._event_reader = events.EventReader()
         self._complaint = ""
@@ -161,7 +162,7 @@ class Supply:
 
     def _read_diary(self, reader: Reader, question: tuple[datetime | None, int]) -> list["Entry"]:
         now, places = self._panes.playhead.now or EPOCH, ground.gazetteer(self._gazetteer)
-        return contents.coming_up(reader, now, None, places, Filter(until=question[0]))
+        return contents.coming_up(reader, now, self._zone, places, Filter(until=question[0]))
 
     def _ask_announced(self) -> tuple[str, Category] | None:
         listed = self._panes.events.selected
@@ -169,7 +170,8 @@ class Supply:
 
     def _read_announced(self, reader: Reader, question: tuple[str, Category]) -> tuple[str, str]:
         event = queries.event(reader, question[0])
-        return question[0], contents.announced(reader, event, None, ground.gazetteer(self._gazetteer)) if event else ""
+        places = ground.gazetteer(self._gazetteer)
+        return question[0], contents.announced(reader, event, self._zone, places) if event else ""
 
 
 def _read_posts(reader: Reader, question: posts.Members | posts.Latest) -> tuple[list[StoredPost], bool]:

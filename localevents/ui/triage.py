@@ -11,6 +11,7 @@ from localevents.sinks.notices import Notice
 from localevents.store.reader import Reader
 from localevents.ui.data.views import Listed
 from localevents.ui.phrases import literal
+from localevents.ui.zone import ZONE
 
 FORMATS = {".geojson": "geojson", ".csv": "csv", ".jsonl": "jsonl", ".parquet": "parquet", ".xml": "cap"}
 QUOTED = 3
@@ -33,7 +34,7 @@ class Lookout:
 def summary(listed: Listed) -> str:
     """For pasting into a chat."""
     event = listed.event
-    lines = [event.title, *phrases.summary(Notice("new", event)), phrases.map_link(event)]
+    lines = [event.title, *phrases.summary(Notice("new", event), ZONE.get()), phrases.map_link(event)]
     lines += [
         f"{phrases.who(post)}: “{post.text}” {phrases.link(post.url) or ''}".strip() for post in event.examples[:QUOTED]
     ]
@@ -49,6 +50,6 @@ def export_path(typed: str) -> Path:
     return path.absolute()
 
 
-def export(reader: Reader, events: Sequence[Event], path: Path) -> None:
+def export(reader: Reader, events: Sequence[Event], path: Path, cap_sender: str | None) -> None:
     with destination(path) as file:
-        write_events(reader, events, FORMATS[path.suffix.lower()], False, file)
+        write_events(reader, events, FORMATS[path.suffix.lower()], False, file, cap_sender)

@@ -9,6 +9,7 @@ from functools import partial
 import pyarrow as pa
 from msgspec.structs import replace
 
+from localevents.config import Config
 from localevents.records import Event, Example, Revision, Signal
 from localevents.store.connecting import connect
 from localevents.store.database import open_for_writing
@@ -119,5 +120,5 @@ async def using(app, size):
         yield User(app, pilot)
 
 
-def opened(path, size=SMALL, url=None, **options):
-    return using(LocalEvents(Link(partial(connect, path, url), "test.duckdb"), **options), size)
+def opened(path, size=SMALL, url=None, config=None, **options):
+    return using(LocalEvents(Link(partial(connect, path, url), "test.duckdb"), config or Config(), **options), size)

@@ -1,5 +1,6 @@
 """What a desk changes from the UI, and what it is shown to decide by."""
 
+from localevents.config import Config
 from localevents.records import Development, Example
 from localevents.store import queries
 from localevents.store.connecting import connect
@@ -37,7 +38,7 @@ async def test_correcting_and_merging(afternoon, tmp_path):
     def blaze():
         return queries.event(connect(afternoon), "blaze")
 
-    async with opened(afternoon, gazetteer=street_map(tmp_path, *LEEDS), user="Ann") as user:
+    async with opened(afternoon, config=Config(gazetteer=street_map(tmp_path, *LEEDS)), user="Ann") as user:
         await user.sees("2 listed")
         await user.press("E")
         await choose(user, "title")
@@ -114,7 +115,7 @@ async def test_the_diary_and_an_event_that_was_in_it(tmp_path):
 
 
 async def test_the_map_draws_the_imported_streets(afternoon, tmp_path):
-    async with opened(afternoon, (120, 35), gazetteer=street_map(tmp_path, *LEEDS)) as user:
+    async with opened(afternoon, (120, 35), config=Config(gazetteer=street_map(tmp_path, *LEEDS))) as user:
         pane = user.panes.map
 
         def on_rokin():

@@ -1,11 +1,13 @@
 """The main screen, on a stored database."""
 
 import json
+from xml.etree.ElementTree import parse
 
 import pytest
 from rich.cells import cell_len
 from textual import events
 
+from localevents.config import Config
 from localevents.store.connecting import connect
 from localevents.ui.screens.desk import WIDE
 from localevents.ui.widgets.rows import Rows
@@ -25,6 +27,28 @@ async def test_a_large_screen_shows_every_pane_in_local_time(afternoon, zone):
         await user.sees("12 posts placed by the device's coordinates, typically to 30 m")
         await user.sees("Leeds", " km ", "ordinary day 300", "5 Trending")
         assert "▲ high   fire" in user.screen
+
+
+async def test_times_are_shown_and_read_in_the_configured_zone_whatever_the_machines(afternoon, zone):
+    zone("America/Chicago")
+    async with opened(afternoon, LARGE, config=Config(timezone="Australia/Sydney")) as user:
+        await user.sees("Tue 7 May 2024 00:00:00 AEST", "22:56 user500 mill burning", "23:59:00")
+        await user.press("g")
+        await user.type("2024-05-06 22:30")
+        await user.sees("Mon 6 May 2024 22:30:00 AEST")
+        assert user.panes.playhead.at == at(30)
+        await user.sees("1 listed")
+        await user.press("y")
+        assert "since 6 May 22:06 AEST" in user.app.clipboard
+
+
+async def test_a_cap_export_names_the_configured_sender(afternoon, tmp_path):
+    async with opened(afternoon, config=Config(cap_sender="desk@example.org")) as user:
+        await user.sees("2 listed")
+        await user.press("e")
+        await user.type(str(tmp_path / "shift.xml"))
+        await user.sees("Wrote 2 events")
+    assert [sender.text for sender in parse(tmp_path / "shift.xml").findall(".//{*}sender")] == ["desk@example.org"] * 2
 
 
 @pytest.mark.parametrize("size", [SMALL, WIDE, (150, 40)])

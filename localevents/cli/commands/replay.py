@@ -13,6 +13,7 @@ from localevents.cli.streams import ClassifierOption, SensitivityOption, detecti
 from localevents.cli.terminal import require_terminal
 
 if TYPE_CHECKING:
+    from localevents.config import Config
     from localevents.pipeline.replay import Replay
     from localevents.settings import DetectionSettings
 
@@ -50,6 +51,8 @@ def replay(
 
     Example: localevents replay posts.jsonl.gz --db study.duckdb
     """
+    from msgspec.structs import replace
+
     from localevents.config import load_config
     from localevents.pipeline.replay import Replay
     from localevents.sources.files.posts import FilePosts
@@ -63,13 +66,13 @@ def replay(
     try:
         with FilePosts(files, hints, next(folder for folder in path.resolve().parents if folder.is_dir())) as posts:
             size = min(batch_size, WATCHED_BATCH_SIZE) if ui else batch_size
-            _run(Replay(posts, size), path, settings, gazetteer or chosen.gazetteer, ui)
+            _run(Replay(posts, size), path, settings, replace(chosen, gazetteer=gazetteer or chosen.gazetteer), ui)
     except KeyboardInterrupt:
         typer.echo("Interrupted. Run the same command again to carry on.", err=True)
         raise typer.Exit(130) from None
 
 
-def _run(replay: "Replay", db: Path, settings: "DetectionSettings", gazetteer: Path | None, ui: bool) -> None:
+def _run(replay: "Replay", db: Path, settings: "DetectionSettings", config: "Config", ui: bool) -> None:
     from localevents.cli.compiling import announce_compiling
     from localevents.cli.progress import ProgressBar
 
@@ -81,12 +84,12 @@ def _run(replay: "Replay", db: Path, settings: "DetectionSettings", gazetteer: P
     with ExitStack() as whole_run, ExitStack() as on_screen:
         bar = on_screen.enter_context(ProgressBar())
         on_screen.enter_context(announce_compiling(bar.say))
-        pipeline = whole_run.enter_context(replay.open(db, settings, gazetteer, show_reading))
+        pipeline = whole_run.enter_context(replay.open(db, settings, config.gazetteer, show_reading))
         if ui:
             from localevents.ui.running import watch_replay
 
             on_screen.close()
-            if not watch_replay(pipeline.reader(), str(db), replay.append_to(pipeline), posts.count, gazetteer):
+            if not watch_replay(pipeline.reader(), str(db), replay.append_to(pipeline), posts.count, config):
                 raise KeyboardInterrupt
         else:
             for done in replay.append_to(pipeline):

@@ -43,4 +43,4 @@ def ui(
     from localevents.ui.running import show
 
     link = Link(partial(connect, path, url), url or path.name)
-    asyncio.run(show(LocalEvents(link, gazetteer=chosen.gazetteer, theme=theme, bell=bell, user=name)))
+    asyncio.run(show(LocalEvents(link, chosen, theme=theme, bell=bell, user=name)))

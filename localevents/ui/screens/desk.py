@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import ClassVar
 
 from textual import events, on
@@ -12,6 +11,7 @@ from textual.containers import Grid, Horizontal
 from textual.screen import Screen
 from textual.widgets import Input, Label
 
+from localevents.config import Config
 from localevents.records import Event
 from localevents.store.verdicts import Verdict
 from localevents.ui import triage
@@ -34,6 +34,7 @@ from localevents.ui.widgets.keybar import KeyBar
 from localevents.ui.widgets.map import MapPane
 from localevents.ui.widgets.rows import Rows
 from localevents.ui.widgets.status import StatusBar
+from localevents.ui.zone import local
 
 WIDE = (140, 36)  # columns and rows from which all five panes fit
 PANES_OF = {
@@ -53,13 +54,13 @@ class Desk(Screen[None]):
     BINDINGS: ClassVar[list[BindingType]] = [key.binding for key in COMMANDS]
 
     def __init__(
-        self, link: Link, gazetteer: Path | None, bell: bool, remark: Callable[[], str] | None, user: str | None
+        self, link: Link, config: Config, bell: bool, remark: Callable[[], str] | None, user: str | None
     ) -> None:
         super().__init__()
         self.panes = Panes(link.name, remark)
         self.panes.status.bell = bell
-        self._gazetteer = gazetteer
-        self._supply = Supply(link, self.panes, gazetteer, self._announce)
+        self._gazetteer, self._cap_sender = config.gazetteer, config.cap_sender
+        self._supply = Supply(link, self.panes, config, self._announce)
         self._clerk = Clerk(self, link, user, self._supply.events.refresh)
         self._filter = FilterInput(placeholder="words that must occur, -words that must not", compact=True)
         self._filter_line = Horizontal(Label("Filter"), self._filter, classes="entry")
@@ -177,11 +178,12 @@ class Desk(Screen[None]):
     def action_export(self) -> None:
         def accept(typed: str) -> None:
             path = triage.export_path(typed)
-            self._clerk.write(lambda reader: triage.export(reader, shown, path), f"Wrote {amount} to {path}")
+            export = partial(triage.export, events=shown, path=path, cap_sender=self._cap_sender)
+            self._clerk.write(export, f"Wrote {amount} to {path}")
 
         if self._selected():
             shown = [item.event for item in self.panes.events.items]
-            amount, name = counted(len(shown), "event"), f"events-{self.panes.events.now.astimezone():%Y%m%d-%H%M}"
+            amount, name = counted(len(shown), "event"), f"events-{local(self.panes.events.now):%Y%m%d-%H%M}"
             hint = f"The name's ending sets the format: {' '.join(triage.FORMATS)} (CAP)."
             self._clerk.ask(f"Export {amount}", hint, accept, f"{name}.geojson")
 

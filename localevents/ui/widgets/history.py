@@ -17,6 +17,7 @@ from localevents.ui.phrases import moment
 from localevents.ui.playhead import Playhead, read_speed, read_time
 from localevents.ui.screens.prompt import Prompt
 from localevents.ui.theme import inks_of
+from localevents.ui.zone import local
 
 FRAME_S = 0.25
 LABEL = 14  # columns for the time at each end
@@ -45,7 +46,7 @@ class HistoryBar(Widget):
         if not (first and last and now):
             return None
         if last - first > LONGEST_WHOLE:
-            midnight = now.astimezone().replace(hour=0, minute=0, second=0, microsecond=0)
+            midnight = local(now).replace(hour=0, minute=0, second=0, microsecond=0)
             first, last = midnight, midnight + timedelta(days=1)
         return first, last, max(1, self.app.size.width - 2 * LABEL)
 
@@ -82,7 +83,7 @@ class HistoryBar(Widget):
     def action_ask_time(self) -> None:
         first, last, now = self.playhead.first, self.playhead.last, self.playhead.now
         if first and last and now:
-            hint = f"14:30, or {now.astimezone():%Y-%m-%d} 14:30. Posts run from {moment(first)} to {moment(last)}."
+            hint = f"14:30, or {local(now):%Y-%m-%d} 14:30. Posts run from {moment(first)} to {moment(last)}."
             self.app.push_screen(Prompt("Go to time", hint, lambda typed: self.seek(read_time(typed, now))))
 
     def action_follow(self) -> None:

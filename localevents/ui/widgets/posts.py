@@ -7,6 +7,7 @@ from rich.style import Style
 from localevents.ui.data.views import StoredPost
 from localevents.ui.theme import Inks, mood_level
 from localevents.ui.widgets.rows import Cell, Column, Rows
+from localevents.ui.zone import local
 
 STRONG_MOODS = {0: "-", 4: "+"}
 SENSITIVE = "(behind a content warning: Enter shows it)"
@@ -25,10 +26,10 @@ class PostList(Rows[StoredPost]):
         return item.seq
 
     def cells(self, item: StoredPost, inks: Inks) -> Sequence[Cell]:
-        local, mood = item.time.astimezone(), mood_level(item.sentiment)
+        time, mood = local(item.time), mood_level(item.sentiment)
         return (
-            Cell(f"{local.day} {local:%b}", inks.faint),
-            Cell(f"{local:%H:%M:%S}", inks.faint),
+            Cell(f"{time.day} {time:%b}", inks.faint),
+            Cell(f"{time:%H:%M:%S}", inks.faint),
             Cell(item.example.author or "", inks.good if item.trusted else inks.accent),
             Cell(STRONG_MOODS.get(mood, ""), inks.of_mood(mood)),
             Cell(SENSITIVE, inks.faint)
