@@ -6,9 +6,7 @@ Braille, blocks and lines are drawn as shapes, so the picture needs no particula
 """
 
 import asyncio
-import os
 import sys
-import time
 from collections import defaultdict
 from collections.abc import Iterator
 from html import escape
@@ -22,7 +20,7 @@ from localevents.ui.charts import BLOCKS
 from localevents.ui.map.canvas import DOT_BITS
 
 SIZE = (160, 44)
-MINUTES = 62  # into the show: the fire, the crash, the march and the power cut
+MINUTES = 18  # into the show: the fire, the crash and the gas leak
 WIDE, TALL, MARGIN = 9, 18, 8
 FONT = "ui-monospace,Menlo,Consolas,'DejaVu Sans Mono',monospace"
 
@@ -87,8 +85,6 @@ def box(left: float, top: float, width: float, height: float) -> str:
 async def main(output: Path) -> None:
     from localevents.ui.demo import running_demo
 
-    os.environ["TZ"] = "Europe/London"
-    time.tzset()
     async with running_demo(print) as demo:
         await demo.play_until(MINUTES * 60)
         app = demo.ui("dark")

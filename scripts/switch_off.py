@@ -32,9 +32,9 @@ RULES = {
     "merging": ("tracking/clusters.py", "and alike and within", "and False", "two_events_that_turn_out"),
     "widening": ("tracking/clusters.py", "if outside >= max(", "if -1 >= max(", "two_events_that_turn_out"),
     "scattered": ("tracking/clusters.py", "if seen.scattered:", "if False:", "a_crowd_all_over_town"),
-    "only talk": ("tracking/clusters.py", "if strong and _is_only_talk", "if False and _is_only_talk", "the_demo_city"),
-    "march": ("tracking/matching.py", "== seen.category == MARCH", "== seen.category == -1", "the_demo_city"),
-    "one scene": ("tracking/matching.py", "if gap <= ONE_SCENE_M", "if False and gap", "the_demo_city"),
+    "only talk": ("tracking/clusters.py", "if strong and _is_only_talk", "if False and _is_only_talk", "a_busy_city"),
+    "march": ("tracking/matching.py", "== seen.category == MARCH", "== seen.category == -1", "a_busy_city"),
+    "one scene": ("tracking/matching.py", "if gap <= ONE_SCENE_M", "if False and gap", "a_busy_city"),
     "bystanders": ("tracking/matching.py", "return kept if len", "return posts if len", "a_passer_by"),
     "following": (
         "tracking/register.py",

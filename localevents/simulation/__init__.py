@@ -1,1 +1,1 @@
-"""A simulated city, for the demo, the tests and training."""
+"""Made-up posts: a town for the demo, and a city with coordinates for tests and training."""

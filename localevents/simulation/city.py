@@ -1,4 +1,4 @@
-"""A seeded, simulated city with planted events, for the demo, for tests and for training."""
+"""A seeded, simulated city with planted events, for tests and for training."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from localevents.simulation.phrases import draw, sprinkle
+from localevents.simulation.phrases import Names, draw, sprinkle
 from localevents.simulation.world import DAY_S, Town, local_hours, moved, table_of
 
 WEEKDAY = [3, 1.6, 1, 0.6, 0.6, 1.2, 3, 6, 7.5, 6.5, 6, 6.5, 8, 7.5, 6.5, 6.5, 7.5, 9, 9.5, 10, 11, 11, 9, 5.5]
@@ -44,17 +44,26 @@ class Streets:
 
 
 def everyday_posts(
-    town: Town, radius_m: float, posts_a_day: float, start_s: int, days: float, tagged: float, rng: np.random.Generator
+    town: Town,
+    radius_m: float,
+    posts_a_day: float,
+    start_s: int,
+    days: float,
+    tagged: float,
+    rng: np.random.Generator,
+    places: Names | None = None,
 ) -> pa.Table:
+    """`places` stand in for the shipped lists of names, such as "street" and "district"."""
+    names = {**(places or {}), "town": town.name}
     streets = Streets(town, radius_m, rng)
     minutes = start_s + 60 * np.arange(max(1, round(days * DAY_S / 60)))
     people_a_minute = posts_a_day * (1 - sum(BOT_SHARES.values())) / 1440
     rate = people_a_minute * RHYTHM[local_hours(minutes, town.longitude).astype(int)] / RHYTHM.mean()
     seconds = np.repeat(minutes, rng.poisson(rate))
-    streams = [_residents(streets, seconds + rng.integers(60, size=len(seconds)), posts_a_day)]
+    streams = [_residents(streets, seconds + rng.integers(60, size=len(seconds)), posts_a_day, names)]
     for bot, share in BOT_SHARES.items():
         seconds = rng.choice(minutes, rng.poisson(share * posts_a_day * days))
-        streams.append(_bots(streets, bot, seconds + rng.integers(60, size=len(seconds))))
+        streams.append(_bots(streets, bot, seconds + rng.integers(60, size=len(seconds)), names))
 
     columns = [np.concatenate(column) for column in zip(*streams, strict=True)]
     order = np.argsort(columns[0], kind="stable")
@@ -65,9 +74,8 @@ def everyday_posts(
     return table_of(seconds, points, id=ids, text=text, author=author, repost_of=repost_of)
 
 
-def _residents(streets: Streets, seconds: np.ndarray, posts_a_day: float) -> Stream:
+def _residents(streets: Streets, seconds: np.ndarray, posts_a_day: float, names: Names) -> Stream:
     rng, town, count = streets.rng, streets.town, len(seconds)
-    names = {"town": town.name}
     people = max(20, round(posts_a_day / POSTS_A_RESIDENT_A_DAY))
     keenness = np.minimum(rng.lognormal(0, 1.4, people), 80)
     who = rng.choice(people, count, p=keenness / keenness.sum())
@@ -106,13 +114,13 @@ def _residents(streets: Streets, seconds: np.ndarray, posts_a_day: float) -> Str
     return Stream(seconds, points, text, (draw("handle", people, rng) + np.arange(people).astype(str))[who])
 
 
-def _bots(streets: Streets, kind: str, seconds: np.ndarray) -> Stream:
+def _bots(streets: Streets, kind: str, seconds: np.ndarray, names: Names) -> Stream:
     """Job and weather bots post from one spot each. A pager feed posts from wherever the crew is sent."""
     rng, count, accounts = streets.rng, len(seconds), 3
     who = rng.integers(accounts, size=count)
     points = streets.homes(count) if kind == "pager_bot" else streets.businesses(accounts)[who]
     authors = draw("name", accounts, rng) + "_" + kind.removesuffix("_bot")
-    return Stream(seconds, points, draw(kind, count, rng, {"town": streets.town.name}), authors[who])
+    return Stream(seconds, points, draw(kind, count, rng, names), authors[who])
 
 
 def _repost(stream: Stream, by_person: np.ndarray, ids: np.ndarray, rng: np.random.Generator) -> np.ndarray:

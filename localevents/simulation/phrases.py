@@ -8,6 +8,8 @@ import numpy as np
 
 from localevents.shipped import load_text
 
+Names = Mapping[str, str | Sequence[str]]  # for a slot, its one filling, or a list in place of the shipped one
+
 _SLOT = re.compile(r"\{(\w+)\}")
 
 
@@ -21,10 +23,8 @@ def phrase_lists() -> dict[str, np.ndarray]:
     }
 
 
-def fill(
-    templates: Sequence[str] | np.ndarray, rng: np.random.Generator, fixed: Mapping[str, str] | None = None
-) -> np.ndarray:
-    """Each template with its slots filled: from `fixed` if it names the slot, otherwise by a fresh draw."""
+def fill(templates: Sequence[str] | np.ndarray, rng: np.random.Generator, fixed: Names | None = None) -> np.ndarray:
+    """Each template with its slots filled: from `fixed` if it names the slot, otherwise from the shipped lists."""
     texts = np.array(templates, object)
     rows_of: dict[str, list[int]] = {}
     for row, template in enumerate(texts):
@@ -33,18 +33,21 @@ def fill(
     for template, rows in rows_of.items():
         filled, *parts = _SLOT.split(template)
         for slot, literal in zip(parts[::2], parts[1::2], strict=True):
-            filled = filled + (fixed[slot] if fixed and slot in fixed else draw(slot, len(rows), rng, fixed)) + literal
+            filled = filled + draw(slot, len(rows), rng, fixed) + literal
         texts[rows] = filled
     return texts
 
 
-def draw(name: str, count: int, rng: np.random.Generator, fixed: Mapping[str, str] | None = None) -> np.ndarray:
-    phrases = phrase_lists()[name]
+def draw(name: str, count: int, rng: np.random.Generator, fixed: Names | None = None) -> np.ndarray:
+    given = fixed.get(name) if fixed else None
+    if isinstance(given, str):
+        return np.full(count, given, object)
+    phrases = np.array(given, object) if given else phrase_lists()[name]
     return fill(phrases[rng.integers(len(phrases), size=count)], rng, fixed)
 
 
 def sprinkle(
-    texts: np.ndarray, template: str, share: float, rng: np.random.Generator, fixed: Mapping[str, str] | None = None
+    texts: np.ndarray, template: str, share: float, rng: np.random.Generator, fixed: Names | None = None
 ) -> None:
     """Rewrites a random share of the texts in place. `*` in the template stands for the text."""
     rows = np.flatnonzero(rng.random(len(texts)) < share)

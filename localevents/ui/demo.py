@@ -1,10 +1,9 @@
-"""The demo: a simulated city's posts, sent to a real daemon faster than they were written."""
+"""The demo: a made-up town's posts, sent to a real daemon faster than they were written."""
 
 import asyncio
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -20,29 +19,25 @@ from localevents.config.schema import Http
 from localevents.daemon.service import Daemon, running_daemon
 from localevents.pipeline.pipeline import Pipeline
 from localevents.records import to_micros
-from localevents.settings import Area, DetectionSettings
-from localevents.simulation.city import LEEDS
-from localevents.simulation.demo import demo_city
+from localevents.simulation.demo import KELDERBY, MAP, OPENS_AT, TIMEZONE, demo_settings, demo_town
 from localevents.store.connecting import connect
 from localevents.topics.stored.trending import trending
 from localevents.ui.app import LocalEvents
 from localevents.ui.data.ground import gazetteer
 from localevents.ui.data.link import Link
 
-OPENS_AT = datetime(2024, 5, 8, 15, tzinfo=UTC)  # always the same afternoon, so that the demo always goes the same way
 SPEED = 40
 STEP_S = 0.25
-SETTINGS = DetectionSettings(area=Area(LEEDS.latitude, LEEDS.longitude, 7000, "Your area"))
 
 
 class Demo:
-    def __init__(self, daemon: Daemon, database: Path, posts: pa.Table) -> None:
-        self.daemon, self.database = daemon, database
+    def __init__(self, daemon: Daemon, database: Path, config: Config, posts: pa.Table) -> None:
+        self.daemon, self.database, self._config = daemon, database, config
         self._posts, self._times, self._sent = posts, post_times(posts), 0
 
     def ui(self, theme: str) -> LocalEvents:
         link = Link(partial(connect, self.database), "the demo")
-        return LocalEvents(link, theme=theme, remark=self._remark)
+        return LocalEvents(link, self._config, theme=theme, remark=self._remark)
 
     async def play(self) -> None:
         started = time.monotonic()
@@ -64,20 +59,26 @@ class Demo:
     def _remark(self) -> str:
         if self._sent == len(self._posts):
             return "the demo is over: { goes back"
-        return f"simulated, at ×{SPEED} · {self.daemon.url} · {self.daemon.broker_url}"
+        return f"model-written, at ×{SPEED} · {self.daemon.url} · {self.daemon.broker_url}"
 
 
 @asynccontextmanager
 async def running_demo(say: Callable[[str], object]) -> AsyncIterator[Demo]:
-    """The daemon has learned the city's earlier days, and listens on free loopback ports. Nothing outlasts it."""
+    """The daemon has heard the town's earlier posts, and listens on free loopback ports. Nothing outlasts it."""
     with TemporaryDirectory(prefix="localevents-demo-") as folder:
         database = Path(folder) / "demo.duckdb"
-        posts = demo_city(OPENS_AT).posts
+        config = Config(
+            database=database,
+            gazetteer=MAP,
+            timezone=TIMEZONE,
+            http=Http(address="127.0.0.1:0"),
+            detection=demo_settings(),
+        )
+        posts = demo_town().posts
         opening = int(np.searchsorted(post_times(posts), to_micros(OPENS_AT)))
-        say(f"Learning the rhythm of a simulated {LEEDS.name} from {opening:,} earlier posts…")
-        with Pipeline(database, SETTINGS, gazetteer(None)) as pipeline:
+        say(f"Learning who is local in {KELDERBY.name}, a made-up town, from {opening:,} earlier posts…")
+        with Pipeline(database, config.detection, gazetteer(MAP)) as pipeline:
             pipeline.append(posts[:opening]).result()
-            trending(pipeline.reader(), gazetteer(None))  # so that its kernels, too, are compiled before the UI opens
-        config = Config(database=database, http=Http(address="127.0.0.1:0"), detection=SETTINGS)
+            trending(pipeline.reader(), gazetteer(MAP))  # so that its kernels, too, are compiled before the UI opens
         async with running_daemon(config, broker_port=0) as daemon:
-            yield Demo(daemon, database, posts[opening:])
+            yield Demo(daemon, database, config, posts[opening:])

@@ -1,5 +1,4 @@
 from collections import Counter
-from datetime import UTC, datetime, timedelta
 from typing import get_args
 
 import numpy as np
@@ -11,7 +10,6 @@ from localevents.columns import POST_SCHEMA
 from localevents.geo.distance import metres
 from localevents.records import UserError
 from localevents.simulation.city import LEEDS, simulate
-from localevents.simulation.demo import demo_city
 from localevents.simulation.planting import plant
 from localevents.simulation.scripts import DecoyKind, decoy_scripts, event_scripts
 from localevents.simulation.world import Town
@@ -89,14 +87,6 @@ def test_planting_keeps_the_background_and_needs_somewhere_to_plant():
     assert [post for post in planted.posts.to_pylist() if post["id"] not in added] == background.to_pylist()
     with pytest.raises(UserError, match="no coordinates"):
         plant(simulate(7, posts_a_day=50, tagged=0).posts, 1)
-
-
-def test_the_demo_opens_with_a_fire():
-    opening = datetime(2025, 3, 4, 17, tzinfo=UTC)
-    city = demo_city(opening)
-    first = min((record for record in city.truth if "category" in record), key=lambda event: event["third_author_at"])
-    assert first["category"] == "fire"
-    assert opening < datetime.fromisoformat(first["third_author_at"]) < opening + timedelta(minutes=3)
 
 
 def test_scripts_cover_every_category_and_kind_of_decoy():

@@ -23,14 +23,15 @@ def daemon_on(path, address="127.0.0.1:0"):
     )
 
 
-async def test_the_demo_finds_its_fire_within_ten_seconds_of_play():
+async def test_the_demo_shows_two_incidents_and_an_official_report_within_ten_seconds_of_play(caplog):
     async with running_demo(print) as demo, using(demo.ui("dark"), SMALL) as user:
         await user.sees("LIVE", " listed", "broker live")
         await demo.play_until(10 * SPEED)
-        await user.until(lambda: any(" fire " in line and " active " in line for line in user.screen.splitlines()))
+        await user.sees("BST", "◆ fire ", "Hartley", "◆ crash ", "Quarry", "◆ hazard     ★", "Kiln Road")
         await user.press("c")
         await user.sees("confirmed")
     assert not demo.database.parent.exists()
+    assert "no map" not in caplog.text
 
 
 async def test_it_follows_a_database_from_file_to_daemon_and_back(tmp_path):

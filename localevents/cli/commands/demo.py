@@ -1,4 +1,4 @@
-"""`localevents demo`: a simulated city, the daemon, an embedded broker and the UI."""
+"""`localevents demo`: a made-up town, the daemon, an embedded broker and the UI."""
 
 import typer
 
@@ -11,7 +11,7 @@ app = typer.Typer()
 
 @app.command()
 def demo(theme: ThemeOption = "dark") -> None:
-    """Watch the real detector find events in a simulated city. It needs no network and keeps nothing; `q` quits.
+    """Watch the real detector find events in a made-up town. It needs no network and keeps nothing; `q` quits.
 
     Example: localevents demo
     """
@@ -31,9 +31,9 @@ async def _run(theme: str) -> None:
 
     async with AsyncExitStack() as parts:
         with announce_compiling(say):
-            city = await parts.enter_async_context(running_demo(say))
-        playing = asyncio.create_task(city.play())
+            town = await parts.enter_async_context(running_demo(say))
+        playing = asyncio.create_task(town.play())
         try:
-            await show(city.ui(theme))
+            await show(town.ui(theme))
         finally:
             playing.cancel()
