@@ -22,7 +22,7 @@ TREES = 150
 SAMPLE = 30_000
 BINS = 48
 FITS, ROUNDS = 4, 3
-LEAN = 0.34  # log odds; a stream that it has not seen scores lower than those that it has
+LEAN = 0.5  # log odds; a stream that it has not seen scores lower than those that it has
 
 # What can only count for an event, and what only against. With so few events, trees would otherwise learn accidents.
 RISING = """witness attending people happening happening_first happening_second happening_third happening_total cohesion

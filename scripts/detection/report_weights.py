@@ -16,7 +16,7 @@ from localevents.training.evaluation import LEAST_SHARE, Known
 
 PRIOR = Evidence(
     bias=-4.2, first=2.0, second=5.0, third=3.0, rest=1.5, official=3.6, harm=1.0, crowd=-0.5, here=0.8, vague=-0.7,
-    afar=-2.1, hearsay=-0.5, against=-1.2, usual=-1.0,
+    afar=-2.35, hearsay=-0.5, against=-1.2, usual=-1.0,
 )  # fmt: skip
 PULL = Evidence(*[1.5] * len(PRIOR))._replace(bias=0.2, official=15.0, here=50.0, vague=10.0, usual=50.0)
 # The towns have no groups outside their area, so `afar` keeps its prior, which was set on bluesky-a.

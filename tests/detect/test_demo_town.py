@@ -1,4 +1,4 @@
-"""The demo's town through the whole engine. A test marked as failing names a fault of the detector."""
+"""The demo's town through the whole engine."""
 
 from datetime import timedelta
 
@@ -52,11 +52,9 @@ def test_no_event_is_alerted_twice(outcomes):
     assert described(outcomes, "repeat") == []
 
 
-@pytest.mark.xfail(strict=True, reason="Unrelated dispatch lines are grouped, and strangers' Church Street is placed")
 def test_no_alert_is_false(outcomes):
     assert described(outcomes, "false") == []
 
 
-@pytest.mark.xfail(strict=True, reason="The stopped trains join the crash, and the rescue joins the burst main")
 def test_no_event_is_missed(outcomes):
     assert described(outcomes, "missed") == []

@@ -98,3 +98,14 @@ def test_a_disaster_lists_its_developments_its_calls_for_help_and_its_districts(
     told = {(each.kind, each.title.split()[0], len(each.examples)) for each in event.developments}
     assert told == {("help", "Call", 1), ("development", "Evacuation", 2)}
     assert len(event.districts) > 2 and sum(event.districts.values()) <= event.posts
+
+
+def test_a_crowd_is_titled_by_the_name_that_it_shares():
+    texts = [
+        "Foo Fighters are on stage, what a concert",
+        "front row for Foo Fighters, best gig of my life",
+        "the crowd is singing every word, Foo Fighters live",
+        "Foo Fighters encore, this band is so loud",
+    ]
+    [event] = latest(run(in_city(scene(texts))).revisions)
+    assert event.title.endswith(": Foo Fighters")

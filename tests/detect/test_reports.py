@@ -229,3 +229,60 @@ def test_with_no_area_a_towns_name_is_enough_and_one_alert_silences_no_other():
     fire = [text.replace("harehills", "Leeds") for text in FIRE]
     events = alerts(run(alone(said(flood, "a"), said(fire, "b", after=70))).revisions)
     assert [event.category for event in events] == ["flood", "fire"]
+
+
+BLAZE = "the wrenbury depot is on fire, flames coming out of the roof"
+
+
+def test_news_of_two_addresses_is_not_two_reports_of_one_fire():
+    lines = ["Fire crews called to a bin fire at Stocks Hill Bakery, Leeds", "Shed fire reported at {}, Leeds"]
+    assert not found(said([lines[0], lines[1].format("Wrenbury Depot")]))
+    assert found(said([lines[0], lines[1].format("Stocks Hill Bakery")]))
+
+
+def test_reposts_of_one_witness_are_no_second_witness():
+    reposts = [said(f"RT @w0: {BLAZE}", f"r{n}-", after=2 + n, repost_of="w0") for n in range(2)]
+    assert not found(said(BLAZE), *reposts)
+
+
+def test_strangers_who_agree_on_a_common_street_name_raise_nothing():
+    texts = [
+        "police have taped off High Street, someone's been stabbed",
+        "armed police all over high street, a man has been stabbed",
+        "just saw a stabbing on High Street, ambulance is here",
+    ]
+    assert not found(said(texts))
+    assert found(said([*texts[:2], texts[2].replace("High Street", "High Street in Leeds")]))
+
+
+def test_an_announced_drill_is_not_alerted_though_its_onlookers_sound_like_witnesses():
+    notice = "A training exercise is taking place at Wrenbury Depot today. There is no cause for alarm."
+    onlookers = said([BLAZE, "thick black smoke and firefighters at the wrenbury depot"], after=10)
+    assert found(onlookers)
+    assert not found(said(notice, "notice", author=BRIGADE), onlookers)
+
+
+def test_a_post_whose_answers_play_along_is_a_joke():
+    joke = said("BREAKING: armed riot at Stocks Hill Bakery in Leeds as the last custard slice is sold")
+    answer = said("I have taken a hostage and it is a sausage roll", "a", after=1, reply_to="w0")
+    other = said("police van outside stocks hill bakery, someone is being arrested", "b", after=3)
+    assert found(joke, other)
+    assert not found(joke, answer, other)
+
+
+def test_a_rescue_is_not_lost_in_a_flood_a_few_streets_away():
+    flood = [
+        "burst main at the wrenbury depot, the road is flooded",
+        "wrenbury depot is flooding, water up to my knees",
+    ]
+    rescue = [
+        "there's a lad in the river behind stocks hill bakery hanging on to a branch, I've called 999",
+        "fire brigade putting a boat in at stocks hill bakery, they're rescuing somebody from the river",
+    ]
+    assert [event.category for event in found(said(flood), said(rescue, "r", after=20))] == ["flood", "rescue"]
+
+
+def test_a_witness_who_goes_on_without_naming_the_place_stays_with_the_event():
+    more = said("part of the roof just went in. horrible noise", "more", author="w0", after=20)
+    [event] = found(said(FIRE), more)
+    assert event.posts == len(FIRE) + 1

@@ -179,3 +179,45 @@ def test_events_that_a_person_merged_stay_one():
     assert (merged.status, kept.authors, kept.category) == ("merged", 12, "fire")
     more = numbered(post_table(scene(varied(POWER_CUT, "still"), "q", lat=53.85, at=later(minutes=20))), 100)
     assert alerts(engine.feed(more).revisions) == []
+
+
+def test_an_arenas_queue_is_the_same_concert():
+    queue = scene(
+        ["in the queue for the gig, cannot wait", "doors are open, concert time", "support band is playing already"],
+        "q",
+        lat=53.8142,
+        at=NOON + timedelta(minutes=30),
+        count=6,
+        across_m=20,
+    )
+    assert len(alerts(run(in_city(queue)).revisions)) == 1
+    assert len(alerts(run(in_city(scene(GIG, across_m=20), queue)).revisions)) == 1
+
+
+def test_travellers_at_an_airport_raise_nothing_until_they_tell_of_disruption():
+    travelling = [
+        "Boarding my flight, bye Leeds (@ Leeds Airport)",
+        "At the gate, plane to Malaga (@ Leeds Airport)",
+        "Through security, flight in an hour (@ Leeds Airport)",
+        "Train then plane then taxi (@ Leeds Airport)",
+        "Flight home, window seat (@ Leeds Airport)",
+    ]
+    stranded = [
+        "All flights cancelled at the airport, hundreds stranded",
+        "Airport is shut, every flight on the board is cancelled",
+        "Stuck on the plane for 3 hours, runway closed",
+        "No flights leaving, queues out of the terminal",
+    ]
+    assert not alerts(run(in_city(scene(travelling)), sensitivity=0.8).revisions)
+    assert [event.category for event in alerts(run(in_city(scene(stranded))).revisions)] == ["transport"]
+
+
+def test_one_publishers_accounts_on_one_coordinate_are_no_witnesses():
+    news = [
+        "Severe thunderstorms sweep the region, forecasters say https://example.org/1",
+        "Storm front brings hail and damaging winds, officials report https://example.org/2",
+        "Thunderstorm damage reported across the county https://example.org/3",
+        "Violent storm hits city, authorities say https://example.org/4",
+    ]
+    assert alerts(run(in_city(scene(news))).revisions)
+    assert not alerts(run(in_city(scene(news, across_m=0))).revisions)

@@ -40,6 +40,8 @@ def town_map():
         Feature(["Armley"], "district", point(ARMLEY)),
         Feature(["Taco Bell"], "venue", point((53.801, -1.548))),
         Feature(["High Street"], "street", shapely.LineString([(-1.5, 53.85), (-1.497, 53.85)])),
+        Feature(["Stocks Hill Bakery"], "venue", point((53.7845, -1.556))),
+        Feature(["Wrenbury Depot"], "venue", point((53.7845, -1.5495))),
         Feature(["Gaunt Street"], "street", shapely.LineString([(lon - 0.02, lat), (lon, lat), (lon + 0.004, lat)])),
         Feature(["Tempest Road"], "street", shapely.LineString([(lon, lat - 0.01), (lon, lat), (lon, lat + 0.002)])),
     ]

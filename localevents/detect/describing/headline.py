@@ -64,6 +64,7 @@ def occasion(words: list[Keyword], category: Category, head: str) -> str:
     for row, each in enumerate(shared):
         is_a_title = " " in each and each.istitle()
         is_telling = reading.categories[row, FIRST_GATHERING:-1].max() >= NAMES_AN_OCCASION and not each.startswith("#")
+        is_telling &= category == "gathering" or " " in each  # "Concert: music" adds nothing
         # Whoever a concert's audience names together is on its stage.
         if (is_a_title and category == "concert") or (
             (is_a_title or is_telling) and not _names_a_person(reading, row, each, head)

@@ -30,6 +30,8 @@ EVEN_AS_LISTED, EVEN_AS_A_STEM, EVEN_AS_A_SHOP = 3.9, 5.0, 6.6
 EVEN_AS_UNIQUE, EVEN_AS_A_DISTRICT = 6.8, 5.5
 SURE_SLOPE, UNIQUE_SLOPE, RIVAL_SLOPE = 2.0, 1.3, 1.2  # log odds for each step of rarity or of fame
 LEAST_UNIQUE = 0.06
+COMMON_STREET = 4.8  # in rarity, as "Church Street" and "Station Road" are
+OUTRANKED = 0.3  # the chance against a better-known place of the name
 COINCIDENCE = 30.0  # the odds against a second name's lying near the first by chance
 AFTER_PREPOSITION, IN_CAPITALS = 1.2, 0.5  # each is worth this much rarity
 BY_FORM = {WHOLE: 0.0, STEM: -0.7, PART: -1.3}  # a bare word may be anybody's surname
@@ -129,14 +131,14 @@ def _readings(town: TownMap, words: Words, entry: Entry, first: int, last: int, 
     unrivalled = _logistic(RIVAL_SLOPE * (fame - entry.rival))
     if rows[0] == town.town:
         return [_spot(town, rows[0], entry.key, sure, TOWN_NAME * sure * unrivalled)]
+    is_common = unrivalled < OUTRANKED or (kind == STREET and rarity < COMMON_STREET)
     rarity += BY_FORM[entry.form] + BY_KIND.get(kind, 0) - AFTER_PREPOSITION * (not is_listed and not is_pointed_at)
     unique = _logistic(UNIQUE_SLOPE * (rarity - EVEN_AS_UNIQUE))
     if kind <= DISTRICT and entry.form == WHOLE:  # the gazetteer would know of a namesake that mattered
         unique = max(unique, TOWN_NAME * _logistic(SURE_SLOPE * (rarity - EVEN_AS_A_DISTRICT)))
     unique = max(unique * unrivalled / len(rows), LEAST_UNIQUE) * sure
-    if len(rows) > MOST_READINGS:
-        return [_spot(town, rows[0], entry.key, sure * AMONG_MANY, unique)]
-    return [_spot(town, row, entry.key, sure / math.sqrt(len(rows)), unique) for row in rows]
+    rows, sure = (rows[:1], sure * AMONG_MANY) if len(rows) > MOST_READINGS else (rows, sure / math.sqrt(len(rows)))
+    return [replace(_spot(town, row, entry.key, sure, unique), is_common=is_common) for row in rows]
 
 
 def _crossing(town: TownMap, one: tuple, entry: Entry, other: tuple, other_entry: Entry) -> Spot | None:

@@ -23,6 +23,7 @@ class Spot(Struct, frozen=True, array_like=True, gc=False):
     unique: float  # that a stranger who writes them is writing about this part of the world
     is_town: bool = False  # the user's town as a whole
     is_settlement: bool = False  # any town, village or district
+    is_common: bool = False  # most who write the name mean another place
 
     @property
     def is_fine(self) -> bool:

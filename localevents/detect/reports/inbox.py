@@ -25,6 +25,8 @@ MOST_WAITING, MOST_COMPARED = 200, 40  # in one town
 MOST_TOWNS, TOWN_M = 4096, 60_000.0
 AREA = 0  # the key of the user's own
 USUAL_FADES_S = 24 * 3600.0
+FIRST_GUESS_S = 2 * 3600.0  # the user's area is taken to have been quiet for so long before its first report
+LEAST_HERE = math.log(0.03)  # however many strangers agree on a Church Street, it is hardly ours
 MOST_DENIALS = 6
 PLAINLY_HAPPENING = 0.8  # by the word table; of fainter posts about no incident, the reader bears out one in forty
 
@@ -35,10 +37,11 @@ class Waiting(Struct):
     reports: list[Member] = field(default_factory=list)
     usual: float = 0.0  # how many told of something, fading over a day
     last_at: float = 0.0
+    watched_s: float = USUAL_FADES_S  # the time that those are from, fading likewise
 
     @property
     def usual_an_hour(self) -> float:
-        return self.usual * 3600 / USUAL_FADES_S
+        return self.usual * 3600 / self.watched_s
 
 
 class Reports:
@@ -78,7 +81,7 @@ class Reports:
             groups = list(groups_around(report, [*waiting[1 - MOST_COMPARED :], report]))
             town.usual += 1
             weighed = [(evidence(group, town.usual_an_hour), group) for group in groups if self._can_raise(group)]
-            if weighed:
+            if weighed := [(found, group) for found, group in weighed if not in_area or found.here >= LEAST_HERE]:
                 self._raise(*max(weighed, key=lambda pair: chance(pair[0], self._weights)), near, town, now)
         return None
 
@@ -99,10 +102,14 @@ class Reports:
     def _town(self, report: Member, now: float) -> Waiting:
         """The most lately heard from comes last."""
         key = AREA if hearing(report).in_area else hash(tuple(axis // TOWN_M for axis in report.point))
-        town = self._towns[key] = self._towns.pop(key, Waiting())
+        town = self._towns[key] = self._towns.pop(key, None) or (
+            Waiting(last_at=now, watched_s=FIRST_GUESS_S) if key == AREA else Waiting()
+        )
         if now - town.last_at > GATHERING_SPAN_S:
             town.reports = []
-        town.usual, town.last_at = town.usual * math.exp((town.last_at - now) / USUAL_FADES_S), now
+        kept = math.exp((town.last_at - now) / USUAL_FADES_S)
+        town.usual, town.last_at = town.usual * kept, now
+        town.watched_s = town.watched_s * kept + USUAL_FADES_S * (1 - kept)
         if len(self._towns) > MOST_TOWNS:
             del self._towns[next(key for key in self._towns if key != AREA)]
         return town
@@ -110,7 +117,7 @@ class Reports:
     def _can_raise(self, group: Group) -> bool:
         if any(part.report.is_trusted and part.tells >= LIKELY for part in group.parts) and group.category in INCIDENTS:
             return True
-        voices = {part.report.voice for part in group.parts}
+        voices = {part.report.voice for part in group.parts if part.is_member}
         return len(voices) >= LEAST_PEOPLE and len(self._register.credible(voices)) >= LEAST_PEOPLE
 
     def _raise(self, found: Evidence, group: Group, near: list[int], town: Waiting, now: float) -> None:

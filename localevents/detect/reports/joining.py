@@ -5,7 +5,7 @@ from localevents.detect.describing.assessment import LIKELY
 from localevents.detect.hearing.spots import Spot
 from localevents.detect.hearing.town import READ
 from localevents.detect.reports.grouping import FITTING, TELLING, Group, fit, hearing, telling
-from localevents.detect.reports.places import closeness, is_elsewhere, spots_of
+from localevents.detect.reports.places import closeness, finest_spots, is_elsewhere, sameness, spots_of
 from localevents.detect.tracking.members import Member
 from localevents.detect.tracking.register import Register
 from localevents.detect.tracking.tracked_event import TrackedEvent
@@ -64,6 +64,13 @@ def event_of_group(group: Group, register: Register, near: list[int]) -> int | N
         anchor, spots = group.anchor, _spots(tracked)
         if anchor and not any(anchor.gap_m(spot) <= _reach_m(tracked) for spot in spots):
             continue
+        apart = sum(_is_its_own_affair(report, tracked) for report in group.reports)
+        if (
+            tracked.in_area
+            and 2 * apart >= len(group.reports)
+            and _likeness(_category(tracked), group.category) < PLAINLY_SAME_KIND
+        ):
+            continue
         # A town has many fires, so its name does not tie a new one to an old one. The news, though, is hours behind.
         is_same_spot = anchor is not None and anchor.is_fine and spots[0].is_fine
         is_official = any(part.report.is_trusted for part in group.parts) and group.category != CONSEQUENCE
@@ -91,33 +98,67 @@ def fresh_burst(tracked: TrackedEvent, now: float) -> list[Member]:
 
 def _merit(report: Member, tracked: TrackedEvent, is_denial: bool) -> float:
     """0 if it is not of the event."""
-    heard, spots, reach_m = hearing(report), _spots(tracked), _reach_m(tracked)
-    in_thread = any(
+    spots, reach_m = _spots(tracked), _reach_m(tracked)
+    is_there = max(closeness(report, spot, reach_m) for spot in spots)
+    at_the_spot = max(sameness(report, spot) for spot in spots) * spots[0].is_fine
+    if _is_in_conversation(report, tracked):
+        return fit(report, _category(tracked), at_the_spot, in_thread=True) + is_there + at_the_spot + 1
+    if is_elsewhere(report, spots, reach_m):
+        return 0.0
+    if report.read().category == "other" and is_there >= LIKELY > at_the_spot and not is_denial:
+        return 0.0  # "what's going on here?", a few streets away
+    if spots[0].is_fine and is_there >= LIKELY:
+        fitting = _fit_nearby(report, tracked, at_the_spot, is_denial)
+        return fitting and fitting + is_there + at_the_spot
+    return _fit_in_town(report, tracked, at_the_spot, is_denial)
+
+
+def _is_in_conversation(report: Member, tracked: TrackedEvent) -> bool:
+    """Whether it answers one of the event's posts, or is more from one of its witnesses."""
+    heard = hearing(report)
+    if report.voice in tracked.people and not heard.spots and _is_fresh(tracked, report):
+        return True
+    return any(
         member.hearing and member.hearing.thread == heard.thread and member.read().live >= TELLING
         for member in tracked.sample
     )
-    if not in_thread and is_elsewhere(report, spots, reach_m):
-        return 0.0
-    is_there = max(closeness(report, spot, reach_m) for spot in spots)
-    at_the_spot = max(closeness(report, spot, 0.0) for spot in spots) * spots[0].is_fine
-    fitting, is_fresh = fit(report, _category(tracked), at_the_spot, in_thread), _is_fresh(tracked, report)
-    if report.read().category == "other" and is_there >= LIKELY > at_the_spot and not (in_thread or is_denial):
-        return 0.0  # "what's going on here?", a few streets away
-    if in_thread or (spots[0].is_fine and is_there >= LIKELY):
-        # The same kind can be told of from further away than one that is only like it, and for longer.
-        least = FITTING if in_thread or (is_fresh and at_the_spot >= LIKELY) else JOINING if is_fresh else SAME_KIND
-        if not (is_fresh or in_thread or is_denial):
-            is_plain = report.read().live >= LIKELY and (
-                at_the_spot >= LIKELY or report.read().chance("report") >= LIKELY
-            )
-            fitting = fit(report, _category(tracked)) * is_plain
-        return fitting + is_there + at_the_spot + in_thread if fitting >= least else 0.0
-    is_hearsay = report.read().chance("report") >= LIKELY and not report.is_trusted
+
+
+def _fit_nearby(report: Member, tracked: TrackedEvent, at_the_spot: float, is_denial: bool) -> float:
+    """The same kind can be told of from further away than one that is only like it, and for longer."""
+    claim, is_fresh = report.read(), _is_fresh(tracked, report)
+    if not is_denial and _is_its_own_affair(report, tracked):
+        least = PLAINLY_SAME_KIND
+    else:
+        least = SAME_KIND if not is_fresh else FITTING if at_the_spot >= LIKELY else JOINING
+    if is_fresh or is_denial:
+        fitting = fit(report, _category(tracked), at_the_spot)
+    else:
+        is_plain = claim.live >= LIKELY and max(at_the_spot, claim.chance("report")) >= LIKELY
+        fitting = fit(report, _category(tracked)) * is_plain
+    return fitting if fitting >= least else 0.0
+
+
+def _fit_in_town(report: Member, tracked: TrackedEvent, at_the_spot: float, is_denial: bool) -> float:
+    """Where the report or the event has no exact place."""
+    heard, claim, category = hearing(report), report.read(), _category(tracked)
+    is_hearsay = claim.chance("report") >= LIKELY and not report.is_trusted
     is_local = max(heard.local, *(spot.unique for spot in heard.spots), 0.0) >= READ
-    is_in_time = is_fresh or is_hearsay or is_denial or TRAITS[_category(tracked)].is_widespread
+    is_in_time = _is_fresh(tracked, report) or is_hearsay or is_denial or TRAITS[category].is_widespread
     # A town has much going on, and a trusted author's plain word on something else must not be lost in this.
-    least = PLAINLY_SAME_KIND if report.is_trusted and report.read().category != CONSEQUENCE else JOINING
-    return fitting if fitting >= least and is_local and is_in_time else 0.0
+    is_official = report.is_trusted and claim.category != CONSEQUENCE
+    is_apart = is_official or (tracked.in_area and not is_denial and _is_its_own_affair(report, tracked))
+    fitting = fit(report, category, at_the_spot)
+    return fitting if fitting >= (PLAINLY_SAME_KIND if is_apart else JOINING) and is_local and is_in_time else 0.0
+
+
+def _is_its_own_affair(report: Member, tracked: TrackedEvent) -> bool:
+    """Whether it plainly tells of another kind of thing in another street. Jams around a new incident are not."""
+    claim = report.read()
+    is_a_jam = claim.category == CONSEQUENCE and report.time - tracked.started_at <= FRESH_S
+    is_plain = max(claim.categories) >= PLAINLY_SAME_KIND and claim.category not in ("other", _category(tracked))
+    is_there = any(sameness(report, spot) for spot in _spots(tracked))
+    return is_plain and not is_a_jam and not is_there and (claim.category == CONSEQUENCE or bool(finest_spots(report)))
 
 
 def _is_fresh(tracked: TrackedEvent, report: Member) -> bool:

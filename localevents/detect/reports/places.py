@@ -7,6 +7,7 @@ from localevents.detect.tracking.members import Member
 
 PLAIN = 0.75  # a name that is this surely a place keeps its report out of a group elsewhere
 UNIQUE_NAME = 1.5  # in people: "the school" may be any
+SAME_SPOT_M = 150.0
 MOST_SPOTS = 8
 OUTNUMBERED = 3
 WIDTH_COST = 0.4  # in people, for each time that a place is e times as wide
@@ -18,14 +19,34 @@ def spots_of(member: Member) -> tuple[Spot, ...]:
     return (Spot(0, "", member.point, member.precision_m, 1.0, 1.0),)
 
 
+def finest_spots(member: Member) -> list[Spot]:
+    """The places that it names inside the town, without a district that only says where its street is."""
+    named = [own for own in spots_of(member) if not own.is_town]
+    exact = [own for own in named if own.sure >= PLAIN and not own.is_settlement]
+    return [own for own in named if not (own.is_settlement and any(own.gap_m(other) <= 0 for other in exact))]
+
+
 def closeness(member: Member, spot: Spot, reach_m: float) -> float:
     """How surely a report names somewhere at the spot, and not only the town around it."""
-    return max((own.sure for own in spots_of(member) if not own.is_town and own.gap_m(spot) <= reach_m), default=0.0)
+    return max((own.sure for own in finest_spots(member) if own.gap_m(spot) <= reach_m), default=0.0)
+
+
+def sameness(member: Member, spot: Spot) -> float:
+    """How surely a report names that very place. Two long streets' circles overlap, wherever the streets run."""
+    named = [own for own in finest_spots(member) if own.gap_m(spot) <= SAME_SPOT_M]
+    return max(
+        (
+            own.sure
+            for own in named
+            if own.is_settlement or spot.is_settlement or math.dist(own.point, spot.point) <= 2 * SAME_SPOT_M
+        ),
+        default=0.0,
+    )
 
 
 def is_elsewhere(member: Member, spots: list[Spot], reach_m: float) -> bool:
     """Whether a report plainly names places, and none is at any of the spots."""
-    named = [own for own in spots_of(member) if not own.is_town and own.sure >= FAINT]
+    named = [own for own in finest_spots(member) if own.sure >= FAINT]
     is_near = any(own.gap_m(spot) <= reach_m for own in named for spot in spots)
     return not is_near and any(own.sure >= PLAIN for own in named)
 
