@@ -15,4 +15,8 @@ APPROXIMATELY = re.compile("^(near|around|far from) ")
 
 def plain_title(category: Category, place: str) -> str:
     """Such as "Fire in Leeds" or "Flooding near Otley"."""
-    return f"{NOUNS[category]} {place if APPROXIMATELY.match(place) else f'in {place}'}"
+    return placed(NOUNS[category], place)
+
+
+def placed(noun: str, place: str) -> str:
+    return f"{noun} {place if APPROXIMATELY.match(place) else f'in {place}'}"

@@ -101,6 +101,7 @@ def _fit_trees(
             splits[tree, index], limits[tree, index] = node["feature_idx"], node["num_threshold"]
             nodes += [node, node] if node["is_leaf"] else [predictor.nodes[node[side]] for side in ("left", "right")]
         leaves[tree] = [node["value"] for node in nodes[inner:]]
+    limits = np.where(limits.astype(np.float32) > limits, np.nextafter(limits.astype(np.float32), -np.inf), limits)
     no_network = np.zeros((len(NAMES), 0)), np.zeros(0), np.zeros(0), model._baseline_prediction[0]
     alone = Classifier(splits, *(array.astype(np.float32) for array in (limits, leaves, *no_network)))
     assert np.median(abs(alone.log_odds(features[:500]) - model.decision_function(features[:500]))) < 1e-3

@@ -109,3 +109,14 @@ def test_a_crowd_is_titled_by_the_name_that_it_shares():
     ]
     [event] = latest(run(in_city(scene(texts))).revisions)
     assert event.title.endswith(": Foo Fighters")
+
+
+def test_a_shelter_is_called_one():
+    texts = [
+        "the leisure centre has opened as a shelter for flood victims, hundreds here",
+        "volunteering at the shelter, families arriving soaked from the flood",
+        "long line outside the shelter with blankets and donations",
+        "cots being set up in the sports hall shelter for evacuees",
+    ]
+    [event] = latest(run(in_city(scene(texts, count=8))).revisions)
+    assert event.category == "other" and event.title.startswith("Shelter ")

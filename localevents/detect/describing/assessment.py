@@ -22,10 +22,13 @@ TRUSTED_SAY = 3.0  # in witnesses
 LIKELY = 0.5
 INCIDENT_EVIDENCE, INCIDENT_SHARE = 1.2, 0.3  # witnesses' worth, and their share of the posts that were read
 TABLE_SAY = 0.5  # of the reader's, in the category of posts with coordinates
+IN_DOUBT = 1.2  # a concert, a match or a protest must lead a plain gathering by this much
+SHELTER, SHELTER_SHARE = "Shelter", 0.4  # of its people
 GRAVE_EVIDENCE = 0.55
 DENIERS = 2
 
 _CROWDS = tuple(category for category in TABLE_CATEGORIES if category not in (*INCIDENTS, "other"))
+_GATHERING = CATEGORIES.index("gathering")
 _TABLE_COLUMNS = [CATEGORIES.index(category) for category in TABLE_CATEGORIES]
 
 
@@ -43,6 +46,7 @@ def assess(tracked: TrackedEvent, lessons: Lessons) -> Assessment:
     read = list({member.seq: member for member in (*tracked.sample, *tracked.read) if member.claim}.values())
     last = tracked.event if tracked.event and tracked.event.detected_at else None
     category = _as_taught(tracked, lessons) or _category(tracked, read, last.category if last else None)
+    category = "other" if category in ("flood", *_CROWDS) and is_a_shelter(tracked) else category
     severity = max(
         severity_by_size(category, len(tracked.people)), _severity_by_harm(category, read), key=SEVERITIES.index
     )
@@ -66,6 +70,13 @@ def assess(tracked: TrackedEvent, lessons: Lessons) -> Assessment:
 
 def severity_by_size(category: Category, people: int) -> Severity:
     return next((severity for least, severity in reversed(TRAITS[category].steps) if people >= least), "low")
+
+
+def is_a_shelter(tracked: TrackedEvent) -> bool:
+    """Its posts are full of the disaster's words, but it is neither that disaster nor an ordinary crowd."""
+    people = {member.voice for member in tracked.sample}
+    naming = {member.voice for member in tracked.sample if subject_of(member) == SHELTER}
+    return len(naming) >= max(2, SHELTER_SHARE * len(people))
 
 
 def _as_taught(tracked: TrackedEvent, lessons: Lessons) -> Category | None:
@@ -97,10 +108,10 @@ def _category(tracked: TrackedEvent, read: list[Member], held: Category | None) 
         evidence = votes[: len(INCIDENTS)].sum() * (CATEGORY_LEAD if held in INCIDENTS else 1)
         table = np.array(tracked.votes) / max(sum(tracked.votes), 1)
         votes[_TABLE_COLUMNS] += TABLE_SAY * max(len(read), 1) * table
-        covers_a_town = tracked.scale > DISTRICT and TRAITS[tracked.kind].is_widespread  # as no gathering does
+        covers_a_town = tracked.scale >= DISTRICT and TRAITS[tracked.kind].is_widespread  # as no gathering does
         if evidence < max(INCIDENT_EVIDENCE, INCIDENT_SHARE * len(read)) and not covers_a_town:
             votes[: len(INCIDENTS)] = 0
-            votes[CATEGORIES.index("gathering")] += votes[-1]
+            votes[_GATHERING] = (votes[_GATHERING] + votes[-1] / 2) * IN_DOUBT
     votes[-1] /= CATEGORY_LEAD**2  # "other" says the least
     leader = CATEGORIES[int(votes.argmax())]
     return held if held and votes.max() <= CATEGORY_LEAD * votes[CATEGORIES.index(held)] else leader

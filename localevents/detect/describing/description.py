@@ -6,7 +6,7 @@ from functools import lru_cache
 from msgspec.structs import replace
 
 from localevents.detect.describing import headline
-from localevents.detect.describing.assessment import assess, severity_by_size
+from localevents.detect.describing.assessment import SHELTER, assess, is_a_shelter, severity_by_size
 from localevents.detect.describing.examples import examples
 from localevents.detect.describing.keywords import Keyword, bare, keywords
 from localevents.detect.describing.position import Position, has_moved, locate
@@ -20,6 +20,7 @@ from localevents.geo.distance import from_space
 from localevents.geo.gazetteer import Gazetteer
 from localevents.records import INCIDENTS, SEVERITIES, Category, Event
 from localevents.text.actors import actors
+from localevents.text.titles import NOUNS
 
 REWORD_GROWTH, REWORD_S = 1.1, 3600.0  # a few more posts change a large event's numbers, but hardly its words
 KEY_SHARE = 1 / 3  # of the people who use the first keyword; a rarer one lets no post join
@@ -68,7 +69,8 @@ class Describer:
             position = Position(last.radius_m, last.approximate)
         shown, quotable = examples(sample, words), [member for member in sample if member.may_be_quoted]
         at_a_venue = [] if position.approximate or position.radius_m > DISTRICT_M else sample
-        head = headline.head(assessment.category, place, at_a_venue, is_a_spot=position.is_a_spot)
+        noun = SHELTER if assessment.category == "other" and is_a_shelter(tracked) else NOUNS[assessment.category]
+        head = headline.head(noun, place, at_a_venue, is_a_spot=position.is_a_spot)
         if tracked.is_alerted:
             if (
                 not last

@@ -14,7 +14,7 @@ from localevents.records import CATEGORIES, Category
 from localevents.text.display import one_line
 from localevents.text.reader import claim_of
 from localevents.text.reading import Reading, read
-from localevents.text.titles import APPROXIMATELY, NOUNS, plain_title
+from localevents.text.titles import APPROXIMATELY, NOUNS, placed
 from localevents.text.words import ALL_CAPS, CAPITALISED, CHARACTER_PAIR, SENTENCE_START, spelling
 
 LONGEST_TITLE, LONGEST_PHRASE = 140, 72
@@ -28,7 +28,7 @@ PERSON = 110  # of 255: how much a word is a person's name
 CHECK_IN = re.compile(r"(?:(?:^|[\s(])@ |I'm at )([^()@#,…\n]{3,50}?)(?= in | w/| - | \(|\)|,|\s*http|\s*$)")
 # A full stop ends a clause unless it ends a short form such as "St." or "Avda.".
 _BREAK = re.compile(
-    r"(?<=[^\W\d_]{4})(?<!Avda)\.\s|(?<=\b[a-z]{3})\.\s|[!;:|\n…。！，]+(?!\d)|\.{2,}|\s[-–—@]\s|\S*(?:://|\.\w+/)\S*"
+    r"(?<=[^\W\d_]{4})(?<!Avda)\.\s|(?<=\b[a-z]{3})\.\s|(?<=\b(?:is|it|up|us|me|go))\.\s|[!;:|\n…。！，]+(?!\d)|\.{2,}|\s[-–—@]\s|\S*(?:://|\.\w+/)\S*"
 )
 _UNFIT = re.compile(
     r"[?¿？@<>{}()\[\]\"“”]|\b(fuck|shit|wtf|omg|lmao|lol|damn|mierda|joder|putain|merd[ae]|schei(ß|ss)|caralho|cazzo)",
@@ -39,13 +39,13 @@ _EDGES = re.compile(rf"^\W*(?:(?:{_FILLERS}),? )*\W*|\W+$", re.I)
 _GERMAN = re.compile(r"\b(der|die|das|und|ist|im|am|auf|nach|bei|ein|eine)\b")  # where every noun has a capital
 
 
-def head(category: Category, place: str, members: list[Member], *, is_a_spot: bool = False) -> str:
+def head(noun: str, place: str, members: list[Member], *, is_a_spot: bool = False) -> str:
     """Such as "Fire in Ironbound, Newark" or "Concert at The Stone Pony, Asbury Park"."""
     parts = APPROXIMATELY.sub("", place).split(", ")
     if (venue := _venue(members)) and venue not in parts:
         place, is_a_spot = ", ".join([venue, *(part for part in parts if not repeats(part, venue))]), True
     is_a_spot |= place.endswith(" Airport") and not APPROXIMATELY.match(place)
-    return (f"{NOUNS[category]} at {place}" if is_a_spot else plain_title(category, place)).replace(": ", " ")
+    return (f"{noun} at {place}" if is_a_spot else placed(noun, place)).replace(": ", " ")
 
 
 def title(head: str, phrase: str) -> str:

@@ -10,7 +10,7 @@ from localevents.detect.tracking.tracked_event import TrackedEvent
 from localevents.geo.distance import from_space, to_space
 from localevents.geo.gazetteer import Gazetteer
 from localevents.records import INCIDENTS, Category, Development
-from localevents.text.titles import APPROXIMATELY
+from localevents.text.titles import placed
 
 HELP = "Call for help"
 CALL_FOR_HELP, HAPPENING = 0.3, 0.5  # by the reader; a missed call is the worse mistake
@@ -52,7 +52,7 @@ def _list(tracked: TrackedEvent, noted: list[Noted], gazetteer: Gazetteer) -> No
     finest, last = min(members, key=lambda member: member.precision_m), members[-1]
     latitude, longitude = (round(degrees, 5) for degrees in from_space(*finest.point))
     place = gazetteer.describe(latitude, longitude, finest.precision_m)
-    head = f"{subject} {place if APPROXIMATELY.match(place) else f'in {place}'}"
+    head = placed(subject, place)
     development = Development(
         id=blake2s(repr((last.time, last.stored[0])).encode(), digest_size=6).hexdigest(),
         kind="help" if subject == HELP else "development",
