@@ -4,10 +4,12 @@ Each test is a scan statistic. It tries every span of time back from the post, a
 of voices is least like the usual one.
 """
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from localevents.columns import mix
 from localevents.compiled import helper, kernel
 from localevents.detect.admission import ANYTHING
 from localevents.detect.dbscan import LEAST_NEIGHBOURS, cluster_around_first
@@ -43,7 +45,8 @@ SEARCHES_AHEAD = 16
 
 # A surge of posts would otherwise be clustered once for each.
 CROWD, CROWD_S, CROWD_STEP = 16, 300.0, 16
-SURGE_STEP, SURGE_LOOKBACK, SURGE_HAPPENING = 64, 192, 0.5
+SURGE_STEP, SURGE_HAPPENING = 64, 0.5
+SURGES, SURGE = 1 << 14, np.dtype([("key", "u4"), ("voices", "f4"), ("clock", "f8")])
 
 CANDIDATE = np.dtype(
     [
@@ -52,6 +55,7 @@ CANDIDATE = np.dtype(
         ("by", "i4"), ("scale", "i4"),
         ("surprise", "f4"), ("voices", "f4"), ("expected", "f4"), ("span_s", "f4"),
         ("near_voices", "f4"), ("near_expected", "f4"), ("near_span_s", "f4"),  # all activity there, whatever it says
+        ("category", "i4"),  # that most of its people tell of, once it is measured
         ("size", "i4"),
         ("members", "i8", POOL),
     ],
@@ -60,7 +64,8 @@ CANDIDATE = np.dtype(
 
 
 class Search(NamedTuple):
-    heads: np.ndarray  # the newest post of each cell; the only part that lasts
+    heads: np.ndarray  # the newest post of each cell
+    surges: np.ndarray  # these two last, and the rest is scratch
     pool: np.ndarray
     voices: np.ndarray
     cells: np.ndarray
@@ -71,7 +76,15 @@ class Search(NamedTuple):
 def new_search() -> Search:
     found = np.zeros(3 * CHUNK_POSTS, CANDIDATE)
     heads, pool = np.zeros(CELL_HEADS * SCALES, np.int64), np.zeros(POOL, np.int64)
-    return Search(heads, pool, np.zeros(POOL, np.uint32), np.zeros(POOL, np.uint32), np.zeros(CHAINS, np.int64), found)
+    return Search(
+        heads,
+        np.zeros(SURGES, SURGE),
+        pool,
+        np.zeros(POOL, np.uint32),
+        np.zeros(POOL, np.uint32),
+        np.zeros(CHAINS, np.int64),
+        found,
+    )
 
 
 @kernel
@@ -81,7 +94,7 @@ def find_candidates(window: Window, start: int, end: int, search: Search) -> int
     for number in range(start, end):
         post = post_at(window.posts, number)
         chain_to_cells(window.posts, number, search.heads)
-        if not _is_tested(post) or (number % SURGE_STEP and _is_one_of_a_surge(window.posts, post, number)):
+        if not _is_tested(post) or (_is_one_of_a_surge(post, search.surges) and number % SURGE_STEP):
             continue
         if number >= prefetched:
             prefetched = _prefetch_searches(window, number, end, search.chains)
@@ -131,19 +144,18 @@ def _is_passed_over(candidate: Any) -> bool:
 
 
 @helper
-def _is_one_of_a_surge(posts: np.ndarray, post: Any, number: int) -> bool:
+def _is_one_of_a_surge(post: Any, surges: np.ndarray) -> bool:
     """Whether a crowd in this city has just told of the same kind of happening. Other kinds are still all tested."""
-    alike = 0
-    for _ in range(SURGE_LOOKBACK if post["happening"] >= WIDE_HAPPENING and post["scale"] <= CITY else 0):
-        number -= post_at(posts, number)["earlier_voice"][CITY]
-        other = post_at(posts, number)
-        if number < post["floor"] or post["clock"] - other["clock"] > CROWD_S:
-            return False
-        near = other["cell"][CITY] == post["cell"][CITY]
-        alike += near and other["category"] == post["category"] and other["happening"] >= SURGE_HAPPENING
-        if alike == CROWD:
-            return True
-    return False
+    if post["happening"] < WIDE_HAPPENING or post["scale"] > CITY:
+        return False
+    key = np.uint32(mix(post["cell"][CITY], post["category"]))
+    surge = surges[key & (SURGES - 1)]
+    if surge["key"] != key:
+        surge["key"], surge["voices"] = key, 0
+    is_new = post["happening"] >= SURGE_HAPPENING and post["flags"] & FRESH != 0
+    surge["voices"] = surge["voices"] * math.exp(min(surge["clock"] - post["clock"], 0) / CROWD_S) + is_new
+    surge["clock"] = post["clock"]
+    return surge["voices"] > CROWD
 
 
 @helper

@@ -149,4 +149,4 @@ class Engine:
         return self.clock / SECOND
 
     def _learned(self) -> dict[str, np.ndarray]:
-        return self._annotator.state | self._funnel.state
+        return self._annotator.state | self._funnel.state | {"lulls": self._tracker.lulls.table}

@@ -83,7 +83,7 @@ def _measure(window: Window, candidates: np.ndarray, scratch: Scratch, rows: np.
         _averages(window.posts, members, scratch, rows[index], features)
         _shape(window.posts, members, scratch, features)
         _witnesses(window.posts, members, people, scratch, features)
-        _likeness(window.posts, members, people, scratch, features)
+        candidate["category"] = _likeness(window.posts, members, people, scratch, features)
         _theme(window, members, people, scratch, features)
         _context(window.posts, candidate, people, features)
 
@@ -166,8 +166,8 @@ def _witnesses(posts: np.ndarray, members: np.ndarray, people: int, scratch: Scr
 
 
 @helper
-def _likeness(posts: np.ndarray, members: np.ndarray, people: int, scratch: Scratch, features: Any) -> None:
-    """Whether different people mean the same thing, and tell of the same kind of happening."""
+def _likeness(posts: np.ndarray, members: np.ndarray, people: int, scratch: Scratch, features: Any) -> int:
+    """Whether different people mean the same thing, and tell of the same kind of happening. Returns that kind."""
     sums = scratch.values
     for index in range(MEANING_SIZE + len(TABLE_CATEGORIES)):
         sums[index] = 0
@@ -183,10 +183,13 @@ def _likeness(posts: np.ndarray, members: np.ndarray, people: int, scratch: Scra
     for axis in range(MEANING_SIZE):
         length += sums[axis] ** 2
     features["cohesion"] = (people * length - 1) / max(people - 1, 1)  # the mean cosine between two people
+    leader = 0
     for category in range(len(TABLE_CATEGORIES)):
+        leader = category if sums[MEANING_SIZE + category] > sums[MEANING_SIZE + leader] else leader
         features["agreement"] = max(features["agreement"], sums[MEANING_SIZE + category] / weight)
         features["incident"] += sums[MEANING_SIZE + category] / weight * (category < FIRST_GATHERING)
         features["widespread"] += sums[MEANING_SIZE + category] / weight * (category in WIDESPREAD)
+    return leader
 
 
 @helper

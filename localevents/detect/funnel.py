@@ -37,7 +37,12 @@ class Funnel:
     @property
     def state(self) -> dict[str, np.ndarray]:
         learned = {name: array for signal in self._signals for name, array in signal.state.items()}
-        return self.window._asdict() | self._voices._asdict() | learned | {"heads": self._search.heads}
+        return (
+            self.window._asdict()
+            | self._voices._asdict()
+            | learned
+            | {"heads": self._search.heads, "surges": self._search.surges}
+        )
 
     def run(self, annotated: Annotated) -> Iterator[Chunk]:
         if not annotated.counts:

@@ -23,36 +23,41 @@ from localevents.text.actors import actors
 from localevents.text.titles import NOUNS
 
 REWORD_GROWTH, REWORD_S = 1.1, 3600.0  # a few more posts change a large event's numbers, but hardly its words
+WELL_KNOWN = 1000  # posts; a smaller event is assessed again whenever one may tell of harm
 KEY_SHARE = 1 / 3  # of the people who use the first keyword; a rarer one lets no post join
 DISTRICT_M = 1500.0
 CELLS_NAMED, DISTRICTS_LISTED = 150, 20
-
-
-def recount(tracked: TrackedEvent, now: float) -> Event | None:
-    """The next revision, if only the numbers are out of date."""
-    last = tracked.event
-    if last is None or last.status != tracked.status or (tracked.motion and tracked.motion.moving):
-        return None
-    if len(tracked.voices) >= REWORD_GROWTH * tracked.worded_posts or now >= tracked.worded_at + REWORD_S:
-        return None
-    is_graver = SEVERITIES.index(severity_by_size(last.category, len(tracked.people))) > SEVERITIES.index(last.severity)
-    if is_graver or tracked.table_category != tracked.held_category or tracked.developments.unread:
-        return None
-    return replace(
-        last,
-        revision=last.revision + 1,
-        authors=len(tracked.people),
-        posts=len(tracked.voices),
-        score=round(tracked.score, 3),
-        started_at=instant(tracked.started_at),
-        updated_at=instant(max(now, tracked.detected_at or now)),
-    )
 
 
 class Describer:
     def __init__(self, gazetteer: Gazetteer, town: TownMap | None, lessons: Lessons) -> None:
         self._gazetteer, self._town, self._lessons = gazetteer, town, lessons
         self._district_of = lru_cache(MOST_CELLS)(lambda cell: gazetteer.describe(*cell_centre(cell), DISTRICT_M))
+
+    def recount(self, tracked: TrackedEvent, now: float) -> Event | None:
+        """The next revision, if only its numbers and developments are out of date."""
+        last = tracked.event
+        if last is None or last.status != tracked.status or (tracked.motion and tracked.motion.moving):
+            return None
+        if len(tracked.voices) >= REWORD_GROWTH * tracked.worded_posts or now >= tracked.worded_at + REWORD_S:
+            return None
+        is_graver = SEVERITIES.index(severity_by_size(last.category, len(tracked.people))) > SEVERITIES.index(
+            last.severity
+        )
+        may_be_graver = tracked.developments.unread and len(tracked.voices) < WELL_KNOWN
+        if is_graver or may_be_graver or tracked.table_category != tracked.held_category:
+            return None
+        list_developments(tracked, last.category, self._gazetteer)
+        return replace(
+            last,
+            revision=last.revision + 1,
+            authors=len(tracked.people),
+            posts=len(tracked.voices),
+            score=round(tracked.score, 3),
+            started_at=instant(tracked.started_at),
+            updated_at=instant(max(now, tracked.detected_at or now)),
+            developments=tuple(tracked.developments.listed),
+        )
 
     def describe(self, tracked: TrackedEvent, now: float, words: list[Keyword] | None = None) -> Event:
         last, sample = tracked.event, tracked.sample

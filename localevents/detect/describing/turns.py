@@ -12,7 +12,7 @@ from localevents.geo.gazetteer import Gazetteer
 from localevents.records import INCIDENTS, Category, Development
 from localevents.text.titles import placed
 
-HELP = "Call for help"
+HELP, RESCUE = "Call for help", "Rescue"
 CALL_FOR_HELP, HAPPENING = 0.3, 0.5  # by the reader; a missed call is the worse mistake
 SAME_M, SAME_S = 2000.0, 6 * 3600.0  # posts on one subject this close together tell of one development
 MOST_LISTED, MOST_WAITING = 40, 100
@@ -24,11 +24,12 @@ def list_developments(tracked: TrackedEvent, category: Category, gazetteer: Gaze
     unread, inside.unread = inside.unread, []
     for noted in unread if category in INCIDENTS else ():
         member = noted.member
-        if member.is_second_hand or not member.may_be_quoted:
+        is_listed = any(_is_of(noted, each) for each in inside.listed)
+        if member.is_second_hand or not member.may_be_quoted or (is_listed and noted.subject != RESCUE):
             continue
         if member.read().chance("help") >= CALL_FOR_HELP:
             _list(tracked, [Noted(member, HELP)], gazetteer)
-        elif member.read().live >= HAPPENING and not any(_is_of(noted, each) for each in inside.listed):
+        elif member.read().live >= HAPPENING and not is_listed:
             others = [each for each in inside.alone if _is_with(noted, each)]
             if others or member.is_trusted:
                 _list(tracked, [*others[-1:], noted], gazetteer)
@@ -43,8 +44,8 @@ def _is_with(noted: Noted, other: Noted) -> bool:
 
 
 def _is_of(noted: Noted, listed: Development) -> bool:
-    is_close = math.dist(noted.member.point, to_space(listed.latitude, listed.longitude)) <= 2 * SAME_M
-    return is_close and listed.title.startswith(noted.subject) and noted.member.time - listed.time.timestamp() <= SAME_S
+    is_alike = listed.title.startswith(noted.subject) and noted.member.time - listed.time.timestamp() <= SAME_S
+    return is_alike and math.dist(noted.member.point, to_space(listed.latitude, listed.longitude)) <= 2 * SAME_M
 
 
 def _list(tracked: TrackedEvent, noted: list[Noted], gazetteer: Gazetteer) -> None:

@@ -15,6 +15,7 @@ from localevents.detect.scales import CORNER, STREETS
 from localevents.detect.tracking.matching import Candidate, involved, is_accounted_for, is_same, without_bystanders
 from localevents.detect.tracking.members import Member, copy_members, metres_from
 from localevents.detect.tracking.register import LEAST_PEOPLE, Register
+from localevents.detect.tracking.tracked_event import TrackedEvent
 from localevents.detect.window import FROM_TEXT, NO_AUTHOR, POSTS, TOLD
 from localevents.records import INCIDENTS
 from localevents.text.table import TABLE_CATEGORIES
@@ -24,23 +25,44 @@ TALK_SHARE = 0.4  # of a wide cluster's most telling posts
 WIDENING_SHARE = 1 / 3  # of a wider cluster's people, who must be beyond a storm's reach for it to grow
 
 
-def consider_cluster(register: Register, cluster: np.void, score: float, strong: bool, features: np.ndarray) -> None:
+def consider_cluster(
+    register: Register, cluster: np.void, score: float, strong: bool, features: np.ndarray
+) -> TrackedEvent | None:
+    """Returns the alerted event that it was already part of, if any."""
     window = register.window
     posts = window.posts.take(cluster["members"][: cluster["size"]] % POSTS)
     if 2 * np.count_nonzero(posts["flags"] & FROM_TEXT) > len(posts):
-        return  # sharing a town's name is no closeness: such posts are grouped as reports
+        return None  # sharing a town's name is no closeness: such posts are grouped as reports
     seen = Candidate.of(cluster, posts, window.terms)
     now = max(float(posts["clock"][0]), seen.time)  # after a long silence the clock waits for a few posts
     if seen.scattered:
-        return
+        return None
     near = register.near(seen.centre, seen.leeway_m)
     known = [slot for slot in near if is_same(register[slot], seen)]
     if alerted := [slot for slot in known if register[slot].is_alerted]:
+        slot = min(alerted, key=lambda slot: (register[slot].status != "active", register[slot].detected_at))
+        tracked = register[slot]
         if strong:
-            _extend(register, alerted, seen, posts, score, now)
-        return
-    if is_accounted_for(seen, (register[slot] for slot in near)):
-        return
+            _extend(register, slot, alerted, seen, posts, score, now)
+        return tracked
+    if not is_accounted_for(seen, (register[slot] for slot in near)):
+        _open(register, known, seen, cluster, posts, score, strong, features, now)
+    return None
+
+
+def _open(
+    register: Register,
+    known: list[int],
+    seen: Candidate,
+    cluster: np.void,
+    posts: np.ndarray,
+    score: float,
+    strong: bool,
+    features: np.ndarray,
+    now: float,
+) -> None:
+    """Alerts or watches it, in place of the `known` events that were being watched."""
+    window = register.window
     if strong and _is_only_talk(register, seen, posts):
         return
     if not strong and any(score < register[slot].score + WORTH_REVISING for slot in known):
@@ -89,9 +111,10 @@ def _tell_of_disruption(members: list[Member]) -> bool:
     )
 
 
-def _extend(register: Register, slots: list[int], seen: Candidate, posts: np.ndarray, score: float, now: float) -> None:
-    """Adds a strong cluster to the oldest active event that it matches, and merges others that it shows to be one."""
-    slot = min(slots, key=lambda slot: (register[slot].status != "active", register[slot].detected_at))
+def _extend(
+    register: Register, slot: int, slots: list[int], seen: Candidate, posts: np.ndarray, score: float, now: float
+) -> None:
+    """Adds a strong cluster to an event, and merges any other of `slots` that it shows to be the same."""
     tracked = register[slot]
     changed, tracked.score = tracked.undergo("strong evidence"), max(tracked.score, score)
     new = posts.compress([seq not in tracked.voices for seq in seen.seqs])[::-1]
@@ -110,8 +133,12 @@ def _extend(register: Register, slots: list[int], seen: Candidate, posts: np.nda
     for other_slot in slots:
         other = register[other_slot]
         within = math.dist(tracked.centre, other.centre) <= tracked.reach_m + other.reach_m
-        alike = other.kind == tracked.kind and not tracked.is_apart_from(other.tags, other.tag_users)
-        if other is not tracked and other.status == "active" and alike and within:
+        alike = (
+            other is not tracked
+            and other.kind == tracked.kind
+            and not tracked.is_apart_from(other.tags, other.tag_users)
+        )
+        if other.status == "active" and alike and within:
             register.merge(other_slot, slot, now)
             changed = True
     if changed:

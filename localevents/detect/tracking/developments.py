@@ -40,10 +40,10 @@ class Developments(Struct):
         self._count(*(posts[axis][posts["scale"] < FINEST_UNCOUNTED] for axis in ("lat", "lon")))
         if ranks[-1] >= LARGE and len(self.unread) < MOST_UNREAD:
             owners, terms = terms_of(posts := posts.compress(ranks >= LARGE), window.terms)
-            rows = sorted(
-                {row for row, key in zip(owners.tolist(), terms["key"].tolist(), strict=True) if key in _subjects()}
-            )
-            for member in copy_members(window, posts[rows[: MOST_UNREAD - len(self.unread)]]):
+            rows = np.unique(owners[_cues().take(_cues().searchsorted(terms["key"]), mode="clip") == terms["key"]])[
+                : MOST_UNREAD - len(self.unread)
+            ]
+            for member in copy_members(window, posts.take(rows)) if len(rows) else ():
                 self._note(member)
 
     def notice_report(self, report: Member, rank: int) -> None:
@@ -84,6 +84,11 @@ def subject_of(member: Member) -> str | None:
 
 def cell_centre(cell: int) -> tuple[float, float]:
     return ((cell >> 16) + 0.5) / CELLS_A_DEGREE - 180, ((cell & 0xFFFF) + 0.5) / CELLS_A_DEGREE - 180
+
+
+@cache
+def _cues() -> np.ndarray:
+    return np.array(sorted(_subjects()), np.uint64)
 
 
 @cache

@@ -11,7 +11,7 @@ import numpy as np
 from msgspec import Struct, field, msgpack
 from msgspec.structs import replace
 
-from localevents.detect.describing.description import Describer, recount
+from localevents.detect.describing.description import Describer
 from localevents.detect.describing.keywords import Keyword, keywords
 from localevents.detect.hearing.spots import Point
 from localevents.detect.tracking import life
@@ -33,6 +33,7 @@ MOST_THIN_EVENTS, THIN_PEOPLE = 2, 6
 class OpenEvents(Struct):
     by_slot: list[TrackedEvent | None] = field(default_factory=list)
     opened: int = 0
+    any_feeds: bool = False  # once events have been merged by hand, one can change another
 
 
 class Register:
@@ -79,14 +80,18 @@ class Register:
 
     def follow(self, start: int, end: int) -> None:
         """Lets the window's posts from `start` to `end` join the events that they plainly belong to."""
-        posts = self.window.posts
+        posts, waiting = self.window.posts, np.zeros((0, 2), np.int64)
         while start < end and self._open.by_slot:
             start, count = follow(self.window, start, end, self._followed, self._joined)
-            numbers, slots = self._joined[:count].T
+            waiting = np.concatenate([waiting, self._joined[:count]])
+            now = float(posts["clock"][start % POSTS]) if start < end else NEVER
+            # Taking few posts costs as much as taking many, so an event gets its own only once it is due.
+            is_due = (self._slots["due"][waiting[:, 1]] <= now) | self._open.any_feeds
+            (numbers, slots), waiting = waiting[is_due].T, waiting[~is_due]
             for slot in set(slots.tolist()):
                 self[slot].take(self.window, posts.take(numbers[slots == slot] % POSTS))
             if start < end:
-                self.pass_time(float(posts["clock"][start % POSTS]))
+                self.pass_time(now)
 
     def begin(self, watched: list[int], decider: Member, now: float, scale: int, score: float) -> int:
         """The slot of an event without members. What was watched keeps its id, but not its posts."""
@@ -113,7 +118,7 @@ class Register:
         if tracked.status != "active":
             self.close(slot, now)
         elif tracked.unreported and (now >= tracked.revised_at + REVISE_S or has_grown):
-            self._report(slot, now, recount(tracked, now) or self._describer.describe(tracked, now))
+            self._report(slot, now, self._describer.recount(tracked, now) or self._describer.describe(tracked, now))
         elif now >= tracked.quiet_until():
             tracked.undergo("silence")
             self._restate(slot, now)
@@ -158,7 +163,7 @@ class Register:
             ended_at=when,
         )
         self._revisions.append(Revision(event=event, alert=False, first_alert=False, joined=()))
-        tracked.feeds = self[into].id
+        tracked.feeds, self._open.any_feeds = self[into].id, True
         self._feed(tracked, now)
 
     def _feed(self, tracked: TrackedEvent, now: float) -> None:

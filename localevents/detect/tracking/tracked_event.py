@@ -17,7 +17,7 @@ from localevents.records import INCIDENTS, Category, Event, Signal, Status
 from localevents.text.table import TABLE_CATEGORIES
 
 FIRST_KEPT, LATEST_KEPT = 12, 36  # members kept whole, to describe it from
-ALL_SAMPLED, SAMPLE_STEP = 10_000, 16  # past this many posts, only some are worth copying
+ALL_SAMPLED, SAMPLE_STEP = 1000, 32  # past this many posts, only some are worth copying
 CATEGORY_LEAD = 1.5  # a change of category alerts again, so the new one must clearly lead
 REACH, WIDEST_REACH = 1.5, 3.0  # times its extent or its scale's radius
 SHARE_A_BUILDING = ("gathering", "other")
@@ -121,6 +121,8 @@ class TrackedEvent(Struct, kw_only=True):
 
     @property
     def tag_users(self) -> set[int]:
+        if not self.tags:
+            return set()
         return {member.voice for member in self.sample if any(term.key in self.tags for term in member.terms)}
 
     def is_apart_from(self, tags: set[int], voices: set[int]) -> bool:
