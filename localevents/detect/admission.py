@@ -197,9 +197,9 @@ def _raise_floor(posts: np.ndarray, ends: Any, clock: float) -> int:
         oldest = post_at(posts, ends["floor"])
         if (
             oldest["clock"] >= clock - WINDOW_S
-            and ends["posts"] - ends["floor"] < w.POSTS - w.CHUNK_POSTS
-            and ends["terms"] - oldest["first_term"] < w.TERMS - w.CHUNK_POSTS * w.TERMS_A_POST
-            and ends["text"] - oldest["text_at"] < w.TEXT_BYTES - 2 * w.CHUNK_BYTES
+            and ends["posts"] - ends["floor"] < w.POSTS - w.SPARE_POSTS
+            and ends["terms"] - oldest["first_term"] < w.TERMS - w.SPARE_POSTS * w.TERMS_A_POST
+            and ends["text"] - oldest["text_at"] < w.TEXT_BYTES - w.SPARE_BYTES
         ):
             break
         ends["floor"] += 1

@@ -1,7 +1,6 @@
 """The engine's first stage: each post gets its stream time, its reading and its position."""
 
 from collections.abc import Container, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise, starmap
 from typing import NamedTuple
 
@@ -98,6 +97,7 @@ class Annotator:
             self.town.forget(seqs)
 
     def run(self, posts: pa.Table) -> Iterator[Annotated]:
+        """Moves the clock at once, and annotates a run of posts each time it is advanced."""
         size = len(posts)
         skipped, clock = np.zeros(size, np.uint8), np.zeros(size, np.int64)
         if "detect" in posts.column_names:
@@ -105,16 +105,7 @@ class Annotator:
         advance(self.clock, post_times(posts).copy(), skipped, clock)
         edges = {*range(0, size, MOST_AT_ONCE), *(np.flatnonzero(skipped[1:] != skipped[:-1]) + 1).tolist(), size}
         runs = [(posts[start:end], int(skipped[start]), clock[start:end]) for start, end in pairwise(sorted(edges))]
-        if size <= MOST_AT_ONCE:
-            yield from starmap(self._annotate, runs)
-            return
-        # Kernels release the interpreter, so the next run is annotated while the caller detects on this one.
-        with ThreadPoolExecutor(1, "annotate") as pool:
-            ahead = pool.submit(self._annotate, *runs[0])
-            for run in runs[1:]:
-                ready, ahead = ahead, pool.submit(self._annotate, *run)
-                yield ready.result()
-            yield ahead.result()
+        return starmap(self._annotate, runs)
 
     def preview(self, posts: pa.Table) -> Annotated:
         """Annotates without learning anything or moving the clock."""

@@ -1,6 +1,6 @@
 """The engine: annotate, funnel, classify, track. What it says at any time depends only on the posts up to then."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from hashlib import sha256
 from typing import NamedTuple
@@ -10,13 +10,14 @@ import pyarrow as pa
 
 from localevents.columns import ANNOTATION_SCHEMA
 from localevents.detect import window
-from localevents.detect.annotation import Annotator
+from localevents.detect.annotation import MOST_AT_ONCE, Annotated, Annotator
 from localevents.detect.authors import Lists
 from localevents.detect.classifier import load_classifier, threshold
 from localevents.detect.clock import SECOND
 from localevents.detect.describing.description import Describer
-from localevents.detect.funnel import Funnel
+from localevents.detect.funnel import Chunk, Funnel
 from localevents.detect.lessons import load_lessons
+from localevents.detect.stages import run_ahead
 from localevents.detect.tracking.life import LONGEST_REMEMBERED_S
 from localevents.detect.tracking.register import Register
 from localevents.detect.tracking.tracker import Tracker
@@ -25,6 +26,8 @@ from localevents.geo.gazetteer import Gazetteer
 from localevents.records import Event, Revision
 from localevents.settings import DetectionSettings
 from localevents.shipped import engine_digest
+
+RUNS_AHEAD = 3
 
 
 class Step(NamedTuple):
@@ -47,12 +50,20 @@ class Engine:
 
     def feed(self, posts: pa.Table) -> Step:
         """Takes posts with a rising `seq` column. Where a `detect` column is false, they are only annotated."""
-        tables = []
-        for annotated in self._annotator.run(posts):
+        tables: list[pa.Table] = []
+        runs, is_large = self._annotator.run(posts), len(posts) > MOST_AT_ONCE
+        chunks = self._scored(run_ahead(runs, RUNS_AHEAD, "annotate") if is_large else runs, tables)
+        for annotated, chunk, log_odds in run_ahead(chunks, window.CHUNKS_AHEAD, "funnel") if is_large else chunks:
+            self._tracker.track(annotated, chunk, log_odds)
+        return Step(pa.concat_tables(tables) if tables else ANNOTATION_SCHEMA.empty_table(), self.tick(self.clock))
+
+    def _scored(
+        self, runs: Iterator[Annotated], tables: list[pa.Table]
+    ) -> Iterator[tuple[Annotated, Chunk, np.ndarray]]:
+        for annotated in runs:
             tables.append(annotated.table())
             for chunk in self._funnel.run(annotated):
-                self._tracker.track(annotated, chunk, self._classifier.log_odds(chunk.features))
-        return Step(pa.concat_tables(tables) if tables else ANNOTATION_SCHEMA.empty_table(), self.tick(self.clock))
+                yield annotated, chunk, self._classifier.log_odds(chunk.features)
 
     def tick(self, micros: int) -> list[Revision]:
         """Lets time pass with no posts."""

@@ -17,7 +17,7 @@ from localevents.detect.window import new_window
 
 
 class Chunk(NamedTuple):
-    """The window's posts from `start` to `end`, and the candidates that they tripped. Valid until the next chunk."""
+    """The window's posts from `start` to `end`, and the candidates that they tripped."""
 
     start: int
     end: int
@@ -61,5 +61,5 @@ class Funnel:
                 weigh(window.posts, window.terms, start, end, self._voices)
                 for signal in self._signals:
                     signal.watch(window, start, end)
-                candidates = self._search.found[: find_candidates(window, start, end, self._search)]
+                candidates = self._search.found[: find_candidates(window, start, end, self._search)].copy()
                 yield Chunk(start, end, candidates, measure(window, candidates, self._scratch))

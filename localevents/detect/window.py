@@ -1,7 +1,7 @@
 """The window: recent located posts, their telling words and their text, in three rings.
 
 Entries are numbered from 1 for ever, and entry n lies at n modulo the ring's length. Each post records the oldest post
-that it may look back to (`floor`). The rings are longer than that by a whole chunk, so writing ahead changes no result.
+that it may look back to (`floor`). The rings are longer than that by some chunks, so writing ahead changes no result.
 """
 
 from bisect import bisect_left
@@ -18,10 +18,11 @@ from localevents.text.reading import KINDS, MEANING_SIZE
 from localevents.text.table import TABLE_CATEGORIES
 
 POSTS, TERMS, TEXT_BYTES = 1 << 17, 1 << 20, 1 << 25
-CHUNK_POSTS = 1 << 13  # the most that is admitted before the tracker catches up
+CHUNK_POSTS, CHUNK_BYTES = 1 << 12, 1 << 21  # the most that is admitted at once
+CHUNKS_AHEAD = 2  # of the one that the tracker is on
+SPARE_POSTS, SPARE_BYTES = (CHUNKS_AHEAD + 1) * CHUNK_POSTS, (CHUNKS_AHEAD + 2) * CHUNK_BYTES
 TERMS_A_POST = 32
 AHEAD = 3  # posts whose rows in other tables are on their way from memory
-CHUNK_BYTES = 1 << 22
 STORED = ("id", "url", "author", "link", "picture", "text")
 LONGEST_STORED = 2000  # bytes of each
 
@@ -139,10 +140,10 @@ def stored_bytes(window: Window, at: int, sizes: list[int]) -> list[bytes]:
     return [stored[begin:end] for begin, end in pairwise(accumulate(sizes, initial=0))]
 
 
-def find_seqs(window: Window, seqs: Iterable[int]) -> np.ndarray:
+def find_seqs(window: Window, seqs: Iterable[int], oldest: int = 1) -> np.ndarray:
     """Where in the ring these posts lie, oldest first, for those that it still holds."""
     column, end = window.posts["seq"], int(window.ends["posts"][0])
-    numbers = range(max(1, end - POSTS), end)
+    numbers = range(max(1, oldest, end - POSTS), end)
     rows = []
     for seq in sorted(seqs):
         index = bisect_left(numbers, seq, key=lambda number: column[number % POSTS])

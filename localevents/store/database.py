@@ -163,7 +163,7 @@ def confine(connection: Connection) -> Connection:
 def insert(connection: Connection, table: str, rows: pa.Table) -> None:
     """The columns are matched by position."""
     if len(rows):
-        connection.from_arrow(rows).insert_into(table)
+        connection.from_arrow(rows.combine_chunks()).insert_into(table)  # it would write chunks twice, to join them
 
 
 def query_with(connection: Connection, given: pa.Table, sql: str) -> pa.Table:

@@ -37,8 +37,9 @@ def test_batching_changes_nothing(city, city_run, cuts):
     assert pa.concat_tables(step.annotations for step in steps) == city_run.annotations
 
 
-def test_annotating_ahead_on_another_thread_changes_nothing(city, city_run, monkeypatch):
-    monkeypatch.setattr("localevents.detect.annotation.MOST_AT_ONCE", 97)
+def test_stages_that_run_ahead_on_other_threads_change_nothing(city, city_run, monkeypatch):
+    for module in ("annotation", "engine"):
+        monkeypatch.setattr(f"localevents.detect.{module}.MOST_AT_ONCE", 97)
     assert run(city) == city_run
 
 
@@ -52,8 +53,7 @@ def test_a_large_event_is_counted_afresh_between_descriptions():
     assert event.updated_at >= stragglers[-1].time
 
 
-def test_a_surge_of_witnesses_is_one_event_in_any_batches_and_hides_no_other(monkeypatch):
-    monkeypatch.setattr("localevents.detect.tracking.tracked_event.ALL_SAMPLED", 1000)
+def test_a_surge_of_witnesses_is_one_event_in_any_batches_and_hides_no_other():
     flood = scene([f"{FIRE[n % 6]} {n * 7919:x}q" for n in range(2500)], every_s=1)
     cut = scene(POWER_CUT, "p", lat=53.83, at=NOON + timedelta(minutes=20))
     posts = alone(flood, cut)

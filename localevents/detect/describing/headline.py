@@ -20,7 +20,7 @@ from localevents.text.words import ALL_CAPS, CAPITALISED, CHARACTER_PAIR, SENTEN
 LONGEST_TITLE, LONGEST_PHRASE = 140, 72
 FEWEST_WORDS = 4
 CLAUSES_READ = 3
-TELLING = 0.45  # the chance that a phrase, by itself, tells of this kind of happening
+TELLING = 0.55  # the chance that a phrase, by itself, tells of this kind of happening
 OCCASION_AMONG, SHORTEST_TAG = 3, 3  # keywords, and letters
 NAMES_AN_OCCASION = 0.6  # the word table's chance of one kind of crowd
 PERSON = 110  # of 255: how much a word is a person's name
@@ -88,12 +88,11 @@ def best_phrase(members: list[Member], category: Category, head: str) -> str:
 
     def promise(row: int) -> float:
         member = owned[row][0]
-        whole = member.claim.live * member.claim.categories[column] if member.claim else 0.0
+        whole = member.claim.live * member.claim.categories[column] + member.claim.hurt / 2 if member.claim else 0.0
         return reading.happening[row] * reading.categories[row].max() + whole + member.is_trusted
 
-    claims = {owned[row][1]: claim_of(owned[row][1]) for row in sorted(fit, key=promise, reverse=True)[:CLAUSES_READ]}
-    telling = [clause for clause, claim in claims.items() if claim.live * claim.categories[column] >= TELLING]
-    return max(telling, key=lambda clause: claims[clause].live + claims[clause].hurt / 2, default="")
+    claims = ((owned[row][1], claim_of(owned[row][1])) for row in sorted(fit, key=promise, reverse=True)[:CLAUSES_READ])
+    return next((clause for clause, claim in claims if claim.live * claim.categories[column] >= TELLING), "")
 
 
 def _clauses(text: str) -> list[str]:

@@ -9,7 +9,7 @@ from localevents.compiled import helper, kernel
 from localevents.detect.scales import CITY, DISTRICT, SCALES, cell_bits
 from localevents.detect.signals.rhythm import CELL, clear, count, feel, shares, surprise
 from localevents.detect.tallies import locate, new_table, prefetch_key
-from localevents.detect.window import AHEAD, CHUNK_POSTS, FRESH, POSTS, Window, post_at
+from localevents.detect.window import AHEAD, FRESH, POSTS, Window, post_at
 from localevents.geo.geohash import cell_of
 from localevents.geo.voronoi import SEED, choose_seeds, nearest_seed
 from localevents.records import EMOTIONS
@@ -71,7 +71,7 @@ class VoronoiCells:
         _watch_voronoi_cells(posts, start, end, self.seeds, self.state["voronoi"], self.state["voronoi_feed"], report)
 
     def _renew_seeds(self, posts: np.ndarray, now: int) -> None:
-        oldest = max(1, now - min(VORONOI_SAMPLE, POSTS - CHUNK_POSTS))
+        oldest = max(1, now - VORONOI_SAMPLE)
         rows = np.arange(oldest, now, SEED_SAMPLE_STEP) % POSTS
         points = np.column_stack([posts[axis][rows] for axis in "xyz"])
         seeds = choose_seeds(points, POSTS_A_VORONOI_CELL // SEED_SAMPLE_STEP)

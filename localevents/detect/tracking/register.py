@@ -18,7 +18,7 @@ from localevents.detect.tracking import life
 from localevents.detect.tracking.following import FOLLOWED, KEY_TERMS, NEVER, follow
 from localevents.detect.tracking.members import Member, instant, metres_from
 from localevents.detect.tracking.tracked_event import TrackedEvent
-from localevents.detect.window import CHUNK_POSTS, FROM_TEXT, POSTS, TOLD, Window, find_seqs
+from localevents.detect.window import CHUNK_POSTS, FROM_TEXT, POSTS, SPARE_POSTS, TOLD, Window, find_seqs
 from localevents.records import SEVERITIES, Event, Revision
 
 MOST_OPEN = 1 << 16  # past this, the longest quiet is dropped
@@ -43,6 +43,7 @@ class Register:
         self._slots = np.zeros(MOST_OPEN, FOLLOWED)
         self._joined = np.zeros((CHUNK_POSTS, 2), np.int64)
         self._revisions: list[Revision] = []
+        self._reached = 0  # in the window
 
     def __getitem__(self, slot: int) -> TrackedEvent:
         tracked = self._open.by_slot[slot]
@@ -80,7 +81,7 @@ class Register:
 
     def follow(self, start: int, end: int) -> None:
         """Lets the window's posts from `start` to `end` join the events that they plainly belong to."""
-        posts, waiting = self.window.posts, np.zeros((0, 2), np.int64)
+        posts, waiting, self._reached = self.window.posts, np.zeros((0, 2), np.int64), start
         while start < end and self._open.by_slot:
             start, count = follow(self.window, start, end, self._followed, self._joined)
             waiting = np.concatenate([waiting, self._joined[:count]])
@@ -136,7 +137,8 @@ class Register:
         if tracked.event and tracked.event.status != tracked.status:
             self._restate(slot, now)
         if tracked.is_alerted and tracked.status == "ended":
-            self.window.posts["flags"][find_seqs(self.window, list(tracked.voices)[-MOST_MARKED:])] |= TOLD
+            oldest = self._reached + SPARE_POSTS - POSTS  # the funnel may be writing over any before it
+            self.window.posts["flags"][find_seqs(self.window, list(tracked.voices)[-MOST_MARKED:], oldest)] |= TOLD
         self._open.by_slot[slot] = None
         self._slots[slot : slot + 1] = np.zeros(1, FOLLOWED)
         self._slots["due"][slot] = NEVER
