@@ -36,7 +36,7 @@ from localevents.store.event_rows import TIME, EventRows, Routes
 from localevents.store.presence import Presence
 from localevents.store.reader import Reader
 from localevents.store.remote import DaemonAddress
-from localevents.store.snapshots import remove_snapshot, write_snapshot
+from localevents.store.snapshots import Stamp, remove_snapshot, write_snapshot
 from localevents.store.writer import Writer
 
 AWAITING_WRITER = 2  # batches
@@ -254,7 +254,8 @@ class Pipeline:
         """Erases an author's posts, what the engine learned from them, and their traces in the file."""
         with explained(self.path):
             self._erase(erased := amendments.find_authored(self.writer.settled(), author, source))
-        self._flush()
+        self._submit_pending()
+        self.writer.settled()
         remove_snapshot(self.path)  # it may know the author from posts that are gone already
         self.writer.close()
         try:
@@ -313,16 +314,20 @@ class Pipeline:
 
     def save(self, worth: float | None = None) -> None:
         """Commits all that is pending, with a snapshot if a restart would be inexact or rerun `worth` posts."""
-        connection = self._flush()
+        self._submit_pending()
         if self.unsaved >= (worth or SNAPSHOT_AFTER):
-            write_snapshot(self.path, recovery.stamp(connection, self.engine), self.last_seq, self.engine.snapshot())
+            write_snapshot(self.path, self._stamp, self.last_seq, self.engine.snapshot())
             self.unsaved = 0
+        self.writer.settled()
 
-    def _flush(self) -> Connection:
+    def _stamp(self) -> Stamp:
+        return recovery.stamp(self.writer.settled(), self.engine)
+
+    def _submit_pending(self) -> None:
+        self.writer.check()
         if self._tick:
             self._commit(Batch())
         self.save_figures()
-        return self.writer.settled()
 
     def save_figures(self) -> None:
         """Stores what only maps and reports need: the Voronoi seeds, and the count of posts that were sifted out."""

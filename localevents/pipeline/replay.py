@@ -12,10 +12,13 @@ from typing import TYPE_CHECKING
 from localevents.settings import DetectionSettings
 from localevents.sources.files.posts import FilePosts
 from localevents.sources.formats.checks import NO_POSTS
+from localevents.text.reader import load_reader
 
 if TYPE_CHECKING:
     from localevents.pipeline.pipeline import Pipeline
     from localevents.pipeline.receipt import Receipt
+
+SURE_TO_BE_READ = 10_000  # among so many posts some need the reader, which can load while the engine starts
 
 
 @dataclass
@@ -74,7 +77,8 @@ class Replay:
                 places = load_gazetteer(gazetteer)
                 for load in (load_classifier, load_lessons):  # if it is unusable, say so before a database is made
                     load(settings.classifier)
-                warm_up(places)
+                if not reading.done():
+                    warm_up(places)
                 reading.result()
             finally:
                 self._abandoned = True
@@ -113,3 +117,5 @@ class Replay:
             self.posts.read(progress)
         finally:
             self._begun.set()
+        if self.posts.count >= SURE_TO_BE_READ:
+            threading.Thread(target=load_reader, name="load").start()

@@ -1,6 +1,7 @@
 """The engine's state in a file beside the database. It only saves time: a missing or damaged one is rebuilt."""
 
 import logging
+from collections.abc import Callable
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
@@ -10,6 +11,7 @@ import numpy as np
 from localevents.store.database import PRIVATE, beside
 
 PAGE = 4096  # most of a young engine's tables are zeros, and pages of zeros are left out
+MOSTLY_USED = 0.8
 
 log = logging.getLogger(__name__)
 
@@ -22,21 +24,26 @@ class Stamp(msgspec.Struct, frozen=True):
     digest: str
 
 
-def write_snapshot(database: Path, stamp: Stamp, seq: int, arrays: dict[str, np.ndarray]) -> None:
-    """Not synced to disk: the archive's checksums show if a power cut has damaged it."""
+def write_snapshot(database: Path, stamp: Callable[[], Stamp], seq: int, arrays: dict[str, np.ndarray]) -> None:
+    """Not synced to disk: the archive's checksums show if a power cut has damaged it.
+
+    `stamp` may wait for the last commit, which thus runs while the arrays are written.
+    """
     partial = beside(database, "snapshot.new")
     try:
         partial.touch(PRIVATE)
         with ZipFile(partial, "w") as archive:
-            shapes = {name: array.shape for name, array in arrays.items()}
-            archive.writestr("contents.json", msgspec.json.encode((stamp, seq, shapes)))
             for name, array in arrays.items():
                 pages, rest = _in_pages(np.ascontiguousarray(array))
                 used = pages.view(np.uint64).any(axis=1)
-                parts = {"type": np.empty(0, array.dtype), "used": used, "pages": pages[used], "rest": rest}
+                used |= used.sum() > MOSTLY_USED * len(used)  # which saves copying them
+                pages = pages if used.all() else pages[used]
+                parts = {"type": np.empty(0, array.dtype), "used": used, "pages": pages, "rest": rest}
                 for part, content in parts.items():
                     with archive.open(f"{name}.{part}.npy", "w", force_zip64=True) as member:
                         np.save(member, content, allow_pickle=False)
+            shapes = {name: array.shape for name, array in arrays.items()}
+            archive.writestr("contents.json", msgspec.json.encode((stamp(), seq, shapes)))
         partial.replace(beside(database, "snapshot"))
     except OSError as error:
         log.warning("No snapshot was saved, so the next start will be slower: %s", error)

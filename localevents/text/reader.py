@@ -1,6 +1,7 @@
 """The reader: a small fine-tuned encoder that tells what a post claims, kept for posts that could decide an alert."""
 
 import re
+import threading
 from functools import cache
 from typing import Any, Literal, get_args
 
@@ -73,7 +74,7 @@ def claim_of(text: str) -> Claim:
     if (claim := _claims.get(key := hash(text))) is None:
         if len(_claims) >= _REMEMBERED:
             _claims.clear()
-        claim = _claims[key] = _encoder().read(text)
+        claim = _claims[key] = load_reader().read(text)
     return claim
 
 
@@ -105,4 +106,10 @@ class _Encoder:
         return Claim(*(tuple(head[0].tolist()) for head in heads))
 
 
-_encoder = cache(_Encoder)
+_loading, _encoder = threading.Lock(), cache(_Encoder)
+
+
+def load_reader() -> _Encoder:
+    """Takes half a second the first time."""
+    with _loading:
+        return _encoder()

@@ -6,20 +6,18 @@ from collections.abc import Container
 import numpy as np
 from msgspec import Struct, field, msgpack
 
-from localevents.detect.categories import TRAITS
 from localevents.detect.describing.assessment import LIKELY
 from localevents.detect.describing.evidence import report_signals
 from localevents.detect.describing.keywords import keywords
 from localevents.detect.reports import joining
 from localevents.detect.reports.grouping import GATHERING_SPAN_S, TELLING, Group, groups_around, hearing, telling
+from localevents.detect.reports.screening import could_be_with, is_worth_reading
 from localevents.detect.reports.weighing import Evidence, chance, evidence
 from localevents.detect.scales import CITY
 from localevents.detect.tracking.clusters import WORTH_REVISING
 from localevents.detect.tracking.members import Member
 from localevents.detect.tracking.register import LEAST_PEOPLE, Register
-from localevents.detect.tracking.tracked_event import TrackedEvent
 from localevents.records import INCIDENTS
-from localevents.text.table import TABLE_CATEGORIES
 
 MOST_WAITING, MOST_COMPARED = 200, 40  # in one town
 MOST_TOWNS, TOWN_M = 4096, 60_000.0
@@ -28,7 +26,6 @@ USUAL_FADES_S = 24 * 3600.0
 FIRST_GUESS_S = 2 * 3600.0  # the user's area is taken to have been quiet for so long before its first report
 LEAST_HERE = math.log(0.03)  # however many strangers agree on a Church Street, it is hardly ours
 MOST_DENIALS = 6
-PLAINLY_HAPPENING = 0.8  # by the word table; of fainter posts about no incident, the reader bears out one in forty
 
 
 class Waiting(Struct):
@@ -61,14 +58,11 @@ class Reports:
         for throng in near:
             if joining.is_more_of_a_throng(report, register[throng]):
                 return self._join(throng, [report], now)
-        waiting = [
-            each
-            for each in town.reports
-            if abs(each.time - report.time) <= GATHERING_SPAN_S and (in_area or _could_be_with(each, report))
-        ]
+        waiting = [each for each in town.reports if abs(each.time - report.time) <= GATHERING_SPAN_S]
+        waiting = waiting if in_area else [each for each in waiting if could_be_with(each, report)]
         town.reports = [*town.reports[1 - MOST_WAITING :], report]
         alerted = [register[slot] for slot in near if register[slot].is_alerted]
-        if not (in_area or report.is_trusted or _is_worth_reading(report, waiting, alerted)):
+        if not (in_area or report.is_trusted or is_worth_reading(report, waiting, alerted)):
             return None
         if (slot := joining.event_of(report, register, near)) is not None:
             town.reports.pop()
@@ -180,26 +174,3 @@ class Reports:
         if report.is_trusted or report.voice not in {each.voice for each in tracked.denials}:
             tracked.denials = [*tracked.denials[1 - MOST_DENIALS :], report]
             self._register.revise(slot, now)
-
-
-def _could_be_with(report: Member, other: Member) -> bool:
-    """Before either is read."""
-    return math.dist(report.point, other.point) <= report.precision_m + other.precision_m + TRAITS["outage"].reach_m
-
-
-def _is_worth_reading(report: Member, waiting: list[Member], events: list[TrackedEvent]) -> bool:
-    """Reading takes milliseconds, and the world names its towns all day. By the word table, it takes an alerted
-    event nearby, a second person on the same kind of incident, or a third who sounds like news."""
-    if not _sounds_like_news(report):
-        return any(event.table_category == report.table_category for event in events)
-    others = [each for each in waiting if each.voice != report.voice and _sounds_like_news(each)]
-    is_seconded = _is_incident(report) and any(each.table_category == report.table_category for each in others)
-    return bool(events) or is_seconded or len({each.voice for each in others}) >= 2
-
-
-def _sounds_like_news(report: Member) -> bool:
-    return _is_incident(report) or report.happening >= PLAINLY_HAPPENING
-
-
-def _is_incident(report: Member) -> bool:
-    return TABLE_CATEGORIES[report.table_category] in INCIDENTS
