@@ -79,7 +79,7 @@ def strings(column: pa.Array | pa.ChunkedArray) -> Strings:
     array = column.fill_null("") if column.null_count else column
     if isinstance(array, pa.ChunkedArray):
         array = array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
-    _, offsets, data = array.cast(pa.string()).buffers()
+    _, offsets, data = (array if array.type == pa.string() else array.cast(pa.string())).buffers()
     view = Strings(
         np.frombuffer(offsets, np.int32, len(array) + 1, 4 * array.offset) if len(array) else np.zeros(1, np.int32),
         np.frombuffer(data or b"", np.uint8),

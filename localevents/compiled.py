@@ -83,7 +83,7 @@ def _prefetch(_: Any, array: Any, row: Any) -> Any:
 
 # Starts to load `array[row]` into the processor's cache. It changes no result, and any row is safe. The engine's
 # tables are far larger than that cache, so kernels would otherwise spend most of their time waiting for memory.
-prefetch: Callable[[Any, Any], None] = _prefetch
+prefetch: Any = _prefetch
 
 
 def _cached(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from localevents.compiled import helper, prefetch
 
+CACHE_LINE = 64  # bytes
 KEPT_EACH_PERIOD = 0.995  # history halves in 17 days
 
 TALLY = np.dtype(
@@ -23,13 +24,13 @@ TALLY = np.dtype(
 
 def new_table(rows: int, dtype: np.dtype = TALLY) -> np.ndarray:
     """Zeroed rows that start on a cache line, so that a key's two possible rows share one."""
-    memory = np.zeros(rows * dtype.itemsize + 64, np.uint8)
-    start = -memory.ctypes.data % 64
+    memory = np.zeros(rows * dtype.itemsize + CACHE_LINE, np.uint8)
+    start = -memory.ctypes.data % CACHE_LINE
     return memory[start : start + rows * dtype.itemsize].view(dtype)
 
 
 @helper
-def _first_row(table: np.ndarray, key: int) -> np.int64:
+def _first_row(table: np.ndarray, key: int) -> Any:
     return np.int64(np.uint64(key) & np.uint64(len(table) - 2))
 
 
@@ -45,12 +46,12 @@ def locate(table: np.ndarray, key: int, period: int) -> tuple[int, bool]:
     mark = np.uint32(np.uint64(key) >> np.uint64(32)) | np.uint32(1)
     first = _first_row(table, key)
     if table[first]["key"] == mark:
-        return first, True  # type: ignore[return-value]
+        return first, True
     if table[first + 1]["key"] == mark:
-        return first + 1, True  # type: ignore[return-value]
+        return first + 1, True
     row = first if _worth(table[first], period) <= _worth(table[first + 1], period) else first + 1
     table[row]["key"] = mark
-    return row, False  # type: ignore[return-value]
+    return row, False
 
 
 @helper

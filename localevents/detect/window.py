@@ -13,7 +13,7 @@ import numpy as np
 
 from localevents.compiled import helper
 from localevents.detect.scales import SCALES
-from localevents.detect.tallies import new_table
+from localevents.detect.tallies import CACHE_LINE, new_table
 from localevents.text.reading import KINDS, MEANING_SIZE
 from localevents.text.table import TABLE_CATEGORIES
 
@@ -114,8 +114,10 @@ def new_window(signal_fields: Sequence[tuple] = ()) -> Window:
     """Each post has room for what the signals make of it."""
     ends = np.zeros(1, ENDS)
     ends["posts"] = ends["terms"] = ends["floor"] = 1
+    fields = [*POST_FIELDS, *signal_fields]
+    spare = -np.dtype(fields, align=True).itemsize % CACHE_LINE  # so that a search reads one line of each post
     return Window(
-        new_table(POSTS, np.dtype([*POST_FIELDS, *signal_fields], align=True)),
+        new_table(POSTS, np.dtype([*fields, ("spare", "u1", spare)], align=True)),
         new_table(TERMS, TERM),
         np.zeros(TEXT_BYTES, np.uint8),
         ends,

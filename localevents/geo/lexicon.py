@@ -19,6 +19,7 @@ WORD = np.dtype(
         ("cues", np.uint32),
     ]
 )
+PLACE_LIKE = 80
 GIVEN_NAME, SURNAME = 1, 2  # the bits of `personal`
 
 CUES = (
@@ -39,7 +40,8 @@ CUES = (
 def shipped_lexicon() -> Names:
     """An index by word hash. Its last entry is blank, and stands for every other word."""
     arrays = load_arrays("gazetteer-words")
-    return index(arrays["hashes"], np.append(arrays["words"], np.zeros(1, WORD)), np.zeros(0, np.uint8))
+    notable = (arrays["words"]["place"] >= PLACE_LIKE) | (arrays["words"]["cues"] & (HAPPENING | SYMPATHY) != 0)
+    return index(arrays["hashes"], np.append(arrays["words"], np.zeros(1, WORD)), np.zeros(0, np.uint8), notable)
 
 
 @helper

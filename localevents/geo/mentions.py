@@ -11,6 +11,7 @@ from localevents.geo.lexicon import (
     DETERMINER,
     HAPPENING,
     LOCATIVE,
+    PLACE_LIKE,
     SYMPATHY,
     about,
     cues_of,
@@ -88,7 +89,6 @@ MOST_MENTIONS = 24  # in one post
 LONGEST_ABBREVIATION = 3  # bytes; a full stop after a longer word ends a name, unless the lexicon lists the word
 # A commoner word is not put to the recogniser, unless it is well known as a place: that spares most of the work.
 _EVERYDAY_RARITY, _EVERYDAY_CAPITALISED_RARITY = 4.3, 2.8
-_PLACE_LIKE = 80  # of 255
 _MOST_STREETS = 32  # of one name, that are tried in a crossing
 _MOST_JOINING_WORDS = 3  # "esquina con la"
 _LONGEST_TAG = 32  # bytes
@@ -115,14 +115,20 @@ def _find(
     for post in range(len(offsets) - 1):
         at, end = int(words.offsets[post]), int(words.offsets[post + 1])
         named_until = -1
-        _prefetch_names(names, lexicon, words.hashes, at, end)
+        _prefetch_names(names, words.hashes, at, end)
         while at < end and count - offsets[post] < MOST_MENTIONS:
             flags, key, last = words.flags[at], words.hashes[at], at + 1
-            if flags & NOT_WORDS or not (flags & HASHTAG or may_begin(names.prefixes, key)):
+            # Without branches, since most words end here, and the processor cannot guess which.
+            is_lone = (at != named_until) & (flags & (HASHTAG | HASHTAG_PART) == 0)
+            is_everyday = is_lone & _is_everyday(words, rarity, at, end)
+            is_dull = is_everyday & ~(may_begin(names.notable, key) | may_begin(lexicon.notable, key))
+            may_go_on = (last < end) & may_begin(names.prefixes, mix(key, words.hashes[min(last, end - 1)]))
+            is_possible = (flags & HASHTAG != 0) | (may_begin(names.prefixes, key) & (may_go_on | ~is_dull))
+            if (flags & NOT_WORDS != 0) | ~is_possible:
                 at += 1
                 continue
             start, stop, traits = int(words.starts[at]), 0, IN_TAG if flags & HASHTAG_PART else 0
-            if last < end and may_begin(names.prefixes, mix(key, words.hashes[last])):
+            if may_go_on:
                 last, low, high = _longest(names, lexicon, words, at, end)
             else:
                 low, high = (0, 0) if flags & NUMBER else find(names, key)
@@ -135,13 +141,10 @@ def _find(
                 at += 1
                 continue
             form = names.entries[low]["form"]
-            if last == at + 1 and at != named_until and form != ALLOWED and not flags & (HASHTAG | HASHTAG_PART):
-                is_everyday = rarity[at] < (_EVERYDAY_CAPITALISED_RARITY if flags & CAPITALISED else _EVERYDAY_RARITY)
-                is_everyday &= words.text.data[start] < CASELESS and not flags & ALL_CAPS
-                is_everyday &= last == end or not words.flags[last] & AFTER_COMMA
-                if form == QUALIFIER or (is_everyday and about(lexicon, key)["place"] < _PLACE_LIKE):
-                    at += 1
-                    continue
+            is_doubted = form == QUALIFIER or (is_everyday and about(lexicon, key)["place"] < PLACE_LIKE)
+            if last == at + 1 and is_lone and form != ALLOWED and is_doubted:
+                at += 1
+                continue
             if flags & HASHTAG:
                 while last < end and words.flags[last] & HASHTAG_PART:
                     last += 1
@@ -160,15 +163,21 @@ def _find(
 
 
 @inlined
-def _prefetch_names(names: Names, lexicon: Names, hashes: np.ndarray, begin: int, end: int) -> None:
+def _is_everyday(words: Words, rarity: np.ndarray, at: int, end: int) -> bool:
+    flags = words.flags[at]
+    is_common = rarity[at] < (_EVERYDAY_CAPITALISED_RARITY if flags & CAPITALISED else _EVERYDAY_RARITY)
+    is_plain = (words.text.data[words.starts[at]] < CASELESS) & (flags & ALL_CAPS == 0)
+    return is_common & is_plain & ((at + 1 == end) | (words.flags[min(at + 1, end - 1)] & AFTER_COMMA == 0))
+
+
+@inlined
+def _prefetch_names(names: Names, hashes: np.ndarray, begin: int, end: int) -> None:
     for at in range(begin, min(end, len(hashes) - 2 * AHEAD - 1)):
         near, far = hashes[at + AHEAD], hashes[at + 2 * AHEAD]
         prefetch_prefix(names.prefixes, far)
         prefetch_prefix(names.prefixes, mix(far, hashes[at + 2 * AHEAD + 1]))
         prefetch_bucket(names, far)
-        prefetch_bucket(lexicon, far)
         prefetch_entries(names, near)
-        prefetch_entries(lexicon, near)
 
 
 @helper
@@ -237,15 +246,17 @@ def _beside_happening(names: Names, lexicon: Names, words: Words, tag: int) -> t
         head = absorb(FNV_BASIS, words.text.data[start] | 0x20)
         for cut in range(start + 2, end - 1):
             head = absorb(head, words.text.data[cut - 1] | 0x20)
-            low, high = find(names, mix(head, 0)) if may_begin(names.prefixes, mix(head, 0)) else (0, 0)
-            leads = cut - start > 3 and about(lexicon, mix(head, 0))["cues"] & (HAPPENING | SYMPATHY) != 0
-            if leads or low < high:
+            leads = cut - start > 3 and may_begin(lexicon.notable, mix(head, 0))
+            leads = leads and about(lexicon, mix(head, 0))["cues"] & (HAPPENING | SYMPATHY) != 0
+            if leads or may_begin(names.prefixes, mix(head, 0)):
                 tail = FNV_BASIS
                 for at in range(cut, end):
                     tail = absorb(tail, words.text.data[at] | 0x20)
-                if low < high and about(lexicon, mix(tail, 0))["cues"] & HAPPENING:
-                    return low, high, start, cut
-                low, high = find(names, mix(tail, 0))
-                if leads and low < high and end - cut > 2:
+                if may_begin(lexicon.notable, mix(tail, 0)) and about(lexicon, mix(tail, 0))["cues"] & HAPPENING:
+                    low, high = find(names, mix(head, 0))
+                    if low < high:
+                        return low, high, start, cut
+                low, high = find(names, mix(tail, 0)) if leads and end - cut > 2 else (0, 0)
+                if low < high:
                     return low, high, cut, end
     return 0, 0, 0, 0

@@ -27,7 +27,7 @@ FAME_STEP = 0.05
 ENTRY = np.dtype([("place", np.int32), ("fame", np.uint8), ("form", np.uint8)])
 LONGEST_NAME = 12  # words
 
-_BUCKET_BITS, _PREFIX_BITS = 18, 23
+_BUCKET_BITS, _PREFIX_BITS, _FEW_BITS = 18, 23, 19
 
 
 class Names(NamedTuple):
@@ -37,13 +37,22 @@ class Names(NamedTuple):
     entries: np.ndarray
     prefixes: np.ndarray  # a bit for each key that a name is or begins with: most words need look no further
     buckets: np.ndarray  # where the keys with the same top bits begin
+    notable: np.ndarray  # as `prefixes`, for the few keys that matter even as an everyday word
 
 
-def index(keys: np.ndarray, entries: np.ndarray, prefixes: np.ndarray) -> Names:
+def index(keys: np.ndarray, entries: np.ndarray, prefixes: np.ndarray, notable: np.ndarray | None = None) -> Names:
+    notable = entries["form"] >= ALLOWED if notable is None else notable
     buckets = np.zeros((1 << _BUCKET_BITS) + 1, np.int32)
     top_bits = (keys >> np.uint64(64 - _BUCKET_BITS)).view(np.int64)
     np.cumsum(np.bincount(top_bits, minlength=1 << _BUCKET_BITS), out=buckets[1:])
-    return Names(keys, entries, prefixes, buckets)
+    return Names(keys, entries, prefixes, buckets, _bits_for(keys[notable]))
+
+
+def _bits_for(keys: np.ndarray) -> np.ndarray:
+    """For `may_begin`: a set of few keys that stays in the processor's cache, with some false members."""
+    bits = np.zeros(1 << _FEW_BITS, bool)
+    bits[keys & np.uint64(len(bits) - 1)] = True
+    return np.packbits(bits, bitorder="little")
 
 
 def no_prefixes() -> np.ndarray:
@@ -104,13 +113,13 @@ def prefetch_entries(names: Names, key: np.uint64) -> None:
 
 @helper
 def prefetch_prefix(prefixes: np.ndarray, key: np.uint64) -> None:
-    prefetch(prefixes, _prefix_bit(key)[0])
+    prefetch(prefixes, _prefix_bit(prefixes, key)[0])
 
 
 @helper
 def may_begin(prefixes: np.ndarray, key: np.uint64) -> bool:
     """Whether a name may be, or begin with, these words."""
-    byte, bit = _prefix_bit(key)
+    byte, bit = _prefix_bit(prefixes, key)
     return prefixes[byte] & bit != 0
 
 
@@ -120,8 +129,8 @@ def crossing_key(street: int, other: int) -> int:
 
 
 @helper
-def _prefix_bit(key: np.uint64) -> tuple[int, int]:
-    position = np.int64(key & np.uint64((1 << _PREFIX_BITS) - 1))
+def _prefix_bit(prefixes: np.ndarray, key: np.uint64) -> tuple[int, int]:
+    position = np.int64(key & np.uint64(8 * len(prefixes) - 1))
     return position >> 3, 1 << (position & 7)  # type: ignore[return-value]
 
 
@@ -131,5 +140,5 @@ def _chain_words(offsets: np.ndarray, hashes: np.ndarray, keys: np.ndarray, pref
         if 0 < offsets[row + 1] - offsets[row] <= LONGEST_NAME:
             for word in range(offsets[row], offsets[row + 1]):
                 keys[row] = hashes[word] if word == offsets[row] else mix(keys[row], hashes[word])
-                byte, bit = _prefix_bit(keys[row])
+                byte, bit = _prefix_bit(prefixes, keys[row])
                 prefixes[byte] |= bit

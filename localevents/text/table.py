@@ -29,7 +29,7 @@ UNKNOWN_RARITY = 8.0
 _ROW_BITS = 19
 _ROW_MASK = np.uint64((1 << _ROW_BITS) - 1)
 _SLOT_BITS = 20
-AHEAD = 12  # words whose rows are on their way from memory
+AHEAD = 20  # words whose rows are on their way from memory
 _NEGATED_WORDS, _NEGATED_PAIRS = 4, 2
 _SHORTEST_HEAD, _LONGEST_HEAD, _SHORTEST_MODIFIER = 4, 10, 3
 
