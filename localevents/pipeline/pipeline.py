@@ -23,7 +23,7 @@ from localevents.geo.gazetteer import Gazetteer
 from localevents.pipeline import recovery
 from localevents.pipeline.gate import FUTURE_US, HOLD_S, Admitted, Gate
 from localevents.pipeline.reader import SharedReader
-from localevents.pipeline.receipt import Receipt
+from localevents.pipeline.receipt import Receipt, no_receipt
 from localevents.pipeline.wallclock import SteadyClock
 from localevents.records import Deletion, Edit, UserError, from_micros
 from localevents.settings import DetectionSettings
@@ -90,6 +90,7 @@ class Pipeline:
         self._columns = connection.table("posts").columns
         self._presence: Presence | None = None
         self._tick: tuple[int, int] | None = None
+        self._cursors: dict[str, str] = {}  # where sources have got to, until the next commit
         self._seeds: object = None
         self._commits: deque[Future[Any]] = deque()
         self._retune()
@@ -161,13 +162,17 @@ class Pipeline:
         """
         self.writer.check()
         self.writer.check_room()
+        self._cursors |= cursors or {}
+        if not (len(posts) or edits or self._may_hold(deletions)):  # as is usual when a town follows the whole world
+            return no_receipt()
         self._rewind_for(posts)
         if in_order:
             self._refuse_older(posts)
         with self._advancing():
+            if edits or deletions:
+                self._known_presence()  # before the batch, which must be added to it
             admitted = self._gate.admit(posts)
             batch = self._detect(admitted)
-            batch.cursors = cursors or {}
             if edits or deletions:
                 self._amend(batch, edits, deletions)
             assert batch.posts is not None
@@ -212,12 +217,18 @@ class Pipeline:
         rows = _side_by_side(rows, pa.table({"detect": posts["detect"]} | arrival))
         return Batch(posts=rows.select(self._columns), revisions=step.revisions if step else [])
 
-    def _amend(self, batch: Batch, edits: Sequence[Edit], deletions: Sequence[Deletion]) -> None:
-        assert batch.posts is not None
+    def _known_presence(self) -> Presence:
         if not self._presence or self._presence.worn_out:
             self._presence = Presence(self.writer.settled())
-            self._presence.add(batch.posts)
+        return self._presence
+
+    def _may_hold(self, deletions: Sequence[Deletion]) -> bool:
+        return bool(deletions) and amendments.may_hold(self._known_presence(), deletions)
+
+    def _amend(self, batch: Batch, edits: Sequence[Edit], deletions: Sequence[Deletion]) -> None:
+        assert batch.posts is not None
         presence, arriving = self._presence, batch.posts
+        assert presence
         if edits and (edited := amendments.find_edited(self.writer.settled, presence, edits, arriving)):
             batch.edited = _side_by_side(edited, self.engine.place(edited))
             batch.revisions = [*batch.revisions, *self.engine.edit(edited)]
@@ -331,7 +342,9 @@ class Pipeline:
         self.save_figures()
 
     def save_figures(self) -> None:
-        """Stores what only maps and reports need: the Voronoi seeds, and the count of posts that were sifted out."""
+        """Stores what no post depends on: the Voronoi seeds, and how many posts were sifted out and up to where."""
+        if self._cursors:
+            self._commit(Batch())
         seeds = pa.table([pa.array(axis, pa.float64()) for axis in self.engine.voronoi_seeds()], ["lat", "lon"])
         discarded, self._discarded = self._discarded, 0
 
@@ -369,6 +382,7 @@ class Pipeline:
     def _commit(self, batch: Batch, result: Callable[[bool], Any] = bool) -> Future[Any]:
         """`result` is told whether there is anything new for sinks and streams."""
         batch.tick, self._tick = self._tick, None
+        batch.cursors, self._cursors = self._cursors, {}
         if batch.amends:
             remove_snapshot(self.path)
             self.unsaved = math.inf

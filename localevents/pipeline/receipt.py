@@ -1,5 +1,6 @@
 """What became of the posts of one commit."""
 
+from concurrent.futures import Future
 from typing import NamedTuple
 
 import numpy as np
@@ -33,3 +34,11 @@ class Receipt(NamedTuple):
 
 def _tally(column: pa.ChunkedArray) -> dict[str, int]:
     return {row["values"]: row["counts"] for row in column.drop_null().value_counts().to_pylist()}
+
+
+def no_receipt() -> Future[Receipt]:
+    """For a batch with nothing to commit."""
+    done: Future[Receipt] = Future()
+    none, unknown = np.zeros(0, bool), pa.chunked_array([], pa.string())
+    done.set_result(Receipt(none, none, unknown, unknown, False))
+    return done

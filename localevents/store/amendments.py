@@ -55,6 +55,13 @@ def find_deleted(settled: Settled, presence: Presence, deletions: Sequence[Delet
     return _each_once(pa.concat_tables([own, find(own, "id", "repost_of")]))
 
 
+def may_hold(presence: Presence, deletions: Sequence[Deletion]) -> bool:
+    """False if no stored post can be one that they withdraw."""
+    is_whole = any(each.id is None for each in deletions)
+    given = _as_table(deletions)
+    return bool(presence.spans(given, "id", "id") or (is_whole and presence.spans(given, "author", "author")))
+
+
 def _each_once(posts: pa.Table) -> pa.Table:
     return posts.take(np.unique(posts["seq"].to_numpy(), return_index=True)[1])
 

@@ -26,7 +26,7 @@ Item = Post | Edit | Deletion
 
 FULL_ROWS = 5000
 FULL_BYTES = 8 << 20
-BETWEEN_COMMITS_S = 0.25
+BETWEEN_COMMITS_S = 0.6
 BETWEEN_WARNINGS_S = 10
 
 log = logging.getLogger(__name__)
