@@ -63,7 +63,6 @@ class Pipeline:
         self.turn = threading.Lock()  # where other threads use `reader`, hold it around every other call
         self.on_action: Callable[[], object] = lambda: None  # called, on any thread, once someone has changed an event
         self.wall_clock = SteadyClock(HOLD_S)
-        self.saved_from: float = SNAPSHOT_AFTER  # the work, in posts, that is worth a snapshot on closing
         self._discarded = 0
         self.writer = Writer(path)
         try:
@@ -109,7 +108,7 @@ class Pipeline:
     def close(self) -> None:
         """Raises WriteFailure if a write has failed."""
         try:
-            self.save(self.saved_from)
+            self.save()
         finally:
             self.writer.close()
 

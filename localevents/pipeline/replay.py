@@ -18,8 +18,6 @@ if TYPE_CHECKING:
     from localevents.pipeline.pipeline import Pipeline
     from localevents.pipeline.receipt import Receipt
 
-# Most replays' databases are only ever read, and a snapshot is three times their size. Others rerun their posts.
-FIRST_SNAPSHOT_AFTER = 2_000_000
 SURE_TO_BE_READ = 10_000  # among so many posts some need the reader, which can load while the engine starts
 
 
@@ -84,10 +82,7 @@ class Replay:
                 reading.result()
             finally:
                 self._abandoned = True
-        pipeline = Pipeline(db, settings, places)
-        if not pipeline.last_seq:
-            pipeline.saved_from = FIRST_SNAPSHOT_AFTER
-        return pipeline
+        return Pipeline(db, settings, places)
 
     def append_to(self, pipeline: "Pipeline") -> Iterator[int]:
         """Appends one batch each time it is advanced, and yields how many posts have gone by."""

@@ -18,7 +18,7 @@ def printable(text: str) -> str:
 def one_line(text: str, width: int | None = None) -> str:
     """Printable text on one line, cut with an ellipsis to at most `width` characters and terminal columns."""
     line = " ".join(printable(text).split())
-    if width is None:
+    if width is None or len(line) * (1 if line.isascii() else 2) <= width:
         return line
     columns = fits = 0
     for character in line:

@@ -191,12 +191,16 @@ def _settled(groups: list[_Group]) -> Iterator[_Group]:
 
 def _planned(group: _Group) -> tuple[_Group, Category] | None:
     """The group without its strays, and its category; or None if it is no plan."""
-    claims = [claim_of(post.row["text"]) for post in group.posts[:: -(-len(group.posts) // READ_POSTS)]]
+    sample, claims = group.posts[:: -(-len(group.posts) // READ_POSTS)], []
+    for post in sample:
+        claims.append(claim_of(post.row["text"]))
+        if sum(1 - claim.chance("future") for claim in claims) > (1 - LEAST_FUTURE) * len(sample):
+            return None  # the rest cannot make up for these
     future = np.array([claim.chance("future") for claim in claims])
     category = CATEGORIES[int(np.argmax(future @ np.array([claim.categories for claim in claims])))]
     if len(future) == len(group.posts):
         group = group._replace(posts=list(compress(group.posts, future >= STRAY_FUTURE)))
-    if future.mean() < LEAST_FUTURE or category in _FORECASTS or not _is_announced(group.day, group.posts):
+    if category in _FORECASTS or not _is_announced(group.day, group.posts):
         return None
     return group, "other" if category in INCIDENTS and category not in PLANNED_INCIDENTS else category
 

@@ -171,7 +171,8 @@ class Supply:
     def _read_announced(self, reader: Reader, question: tuple[str, Category]) -> tuple[str, str]:
         event = queries.event(reader, question[0])
         places = ground.gazetteer(self._gazetteer)
-        return question[0], contents.announced(reader, event, self._zone, places) if event else ""
+        notices = contents.announced(reader, [event] if event else [], self._zone, places)
+        return question[0], next(iter(notices.values()), "")
 
 
 def _read_posts(reader: Reader, question: posts.Members | posts.Latest) -> tuple[list[StoredPost], bool]:

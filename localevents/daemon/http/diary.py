@@ -35,7 +35,7 @@ class Diary:
         return self._last(None, partial(contents.coming_up, self._reader, now)) or []
 
     def notice(self, event: Event) -> str:
-        return self._last(event.id, partial(contents.announced, self._reader, event)) or ""
+        return (self._last(event.id, partial(contents.announced, self._reader, [event])) or {}).get(event.id, "")
 
     async def close(self) -> None:
         if self._job:

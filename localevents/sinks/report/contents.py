@@ -106,12 +106,11 @@ def coming_up(
     return diary(reader, today, today + DIARY_SPAN, zone=zone, gazetteer=gazetteer, where=where)
 
 
-def announced(reader: Reader, event: Event, zone: tzinfo | None, gazetteer: "Gazetteer") -> str:
-    """Empty unless the event was in the diary."""
-    from localevents.topics.stored.diary import announcement
+def announced(reader: Reader, events: Sequence[Event], zone: tzinfo | None, gazetteer: "Gazetteer") -> dict[str, str]:
+    """By id, for those that were in the diary."""
+    from localevents.topics.stored.diary import announcements
 
-    entry = announcement(reader, event, zone=zone, gazetteer=gazetteer)
-    return entry.notice if entry else ""
+    return {id_: entry.notice for id_, entry in announcements(reader, events, zone=zone, gazetteer=gazetteer).items()}
 
 
 def _in_hindsight(then: Event, latest: Event, corrected: list[str]) -> Event:

@@ -51,8 +51,9 @@ def render(reader: Reader, where: Filter, zone: tzinfo | None, gazetteer: Gazett
     if entries:
         by_id = {entry.event.id: entry for entry in entries}
         body.append(tag("h2", "Each event"))
+        notices = contents.announced(reader, [entry.event for entry in entries], zone, gazetteer)
         for entry in entries:
-            announced = one_line(contents.announced(reader, entry.event, zone, gazetteer), 300)
+            announced = one_line(notices.get(entry.event.id, ""), 300)
             body.append(cards.card(entry, zone, {"Diary": announced, **_links(entry, by_id, links)}))
     health = reader.health()
     body += sections.reach(totals, posts.skipped(), msgspec.convert(health, Coverage) if health else None)

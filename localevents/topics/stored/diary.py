@@ -1,5 +1,6 @@
 """The diary, worked out from the stored posts, so that nothing else need be kept and erased posts announce nothing."""
 
+from collections.abc import Sequence
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 
 import numpy as np
@@ -61,12 +62,35 @@ def coming_days(reader: Reader, days: int, zone: tzinfo | None = None) -> tuple[
 def announcement(
     reader: Reader, event: Event, *, zone: tzinfo | None = None, gazetteer: Gazetteer | None = None
 ) -> Entry | None:
-    """The entry that this event is the start of. A fire is news wherever it is, so for one nothing is even read."""
-    if event.category in INCIDENTS and event.category not in PLANNED_INCIDENTS:
-        return None
+    """The entry that this event is the start of."""
+    return announcements(reader, [event], zone=zone, gazetteer=gazetteer).get(event.id)
+
+
+def announcements(
+    reader: Reader, events: Sequence[Event], *, zone: tzinfo | None = None, gazetteer: Gazetteer | None = None
+) -> dict[str, Entry]:
+    """By event id, from one reading of the posts. A fire is news wherever it is, so for one nothing is even read."""
+    events = [event for event in events if event.category not in INCIDENTS or event.category in PLANNED_INCIDENTS]
+    if not events:
+        return {}
+    days = {event.id: _days_of(event, zone) for event in events}
+    before, every_day = Filter(until=max(event.started_at for event in events)), set().union(*days.values())
+    entries = diary(reader, min(every_day), max(every_day), zone=zone, gazetteer=gazetteer, where=before)
+    found = {
+        event.id: _best_entry(
+            event, [each for each in entries if each.date in days[event.id] and each.announced_at < event.started_at]
+        )
+        for event in events
+    }
+    return {event_id: entry for event_id, entry in found.items() if entry}
+
+
+def _days_of(event: Event, zone: tzinfo | None) -> set[date]:
     local = event.started_at.astimezone(zone) if zone else event.started_at + timedelta(hours=event.longitude / 15)
-    first, before = (local - timedelta(hours=SMALL_HOURS)).date(), Filter(until=event.started_at)
-    entries = diary(reader, first, local.date(), zone=zone, gazetteer=gazetteer, where=before)
+    return {(local - timedelta(hours=SMALL_HOURS)).date(), local.date()}
+
+
+def _best_entry(event: Event, entries: list[Entry]) -> Entry | None:
     if not entries:
         return None
     said = " ".join([event.title, *event.keywords, *(example.text for example in event.examples)])
