@@ -75,7 +75,8 @@ def admit(window: Window, batch: Arrivals, reading: Reading, positions: Position
     """Admits up to a chunk of posts, starting at `row`, and returns the row to go on from."""
     ends = window.ends[0]
     last_post, last_byte = ends["posts"] + w.CHUNK_POSTS, ends["text"] + w.CHUNK_BYTES
-    while row < len(batch.seq) and ends["posts"] < last_post and ends["text"] < last_byte:
+    last_term = ends["terms"] + w.CHUNK_TERMS
+    while row < len(batch.seq) and ends["posts"] < last_post and ends["terms"] < last_term and ends["text"] < last_byte:
         ends["ordinal"] += 1
         placed = positions.origin[row] >= 0 and not positions.elsewhere[row] and not batch.muted[row]
         if placed and finest_scale(positions.precision_m[row]) < SCALES and not _is_over_quota(rates, batch, row):
@@ -198,7 +199,7 @@ def _raise_floor(posts: np.ndarray, ends: Any, clock: float) -> int:
         if (
             oldest["clock"] >= clock - WINDOW_S
             and ends["posts"] - ends["floor"] < w.POSTS - w.SPARE_POSTS
-            and ends["terms"] - oldest["first_term"] < w.TERMS - w.SPARE_POSTS * w.TERMS_A_POST
+            and ends["terms"] - oldest["first_term"] < w.TERMS - w.SPARE_TERMS
             and ends["text"] - oldest["text_at"] < w.TEXT_BYTES - w.SPARE_BYTES
         ):
             break

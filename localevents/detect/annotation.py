@@ -23,7 +23,7 @@ from localevents.records import EMOTIONS, ORIGINS
 from localevents.settings import DetectionSettings
 from localevents.text.reading import Reading, read
 
-MOST_AT_ONCE = 1 << 12  # posts; keeps the working arrays small whatever the caller hands in
+MOST_AT_ONCE = 12_288  # posts; keeps the working arrays small whatever the caller hands in
 
 _EMOTIONS, _ORIGINS, _SKIPPED = pa.array(EMOTIONS), pa.array([*ORIGINS, None]), pa.array(SKIPPED)
 

@@ -27,7 +27,7 @@ from localevents.records import Event, Revision
 from localevents.settings import DetectionSettings
 from localevents.shipped import engine_digest
 
-RUNS_AHEAD = 3
+RUNS_AHEAD = 2
 
 
 class Step(NamedTuple):

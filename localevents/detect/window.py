@@ -18,9 +18,10 @@ from localevents.text.reading import KINDS, MEANING_SIZE
 from localevents.text.table import TABLE_CATEGORIES
 
 POSTS, TERMS, TEXT_BYTES = 1 << 17, 1 << 20, 1 << 25
-CHUNK_POSTS, CHUNK_BYTES = 1 << 12, 1 << 21  # the most that is admitted at once
+CHUNK_POSTS, CHUNK_TERMS, CHUNK_BYTES = 1 << 13, 1 << 16, 1 << 21  # no more is admitted once one is reached
 CHUNKS_AHEAD = 2  # of the one that the tracker is on
-SPARE_POSTS, SPARE_BYTES = (CHUNKS_AHEAD + 1) * CHUNK_POSTS, (CHUNKS_AHEAD + 2) * CHUNK_BYTES
+SPARE_POSTS = (CHUNKS_AHEAD + 1) * CHUNK_POSTS
+SPARE_TERMS, SPARE_BYTES = (CHUNKS_AHEAD + 2) * CHUNK_TERMS, (CHUNKS_AHEAD + 2) * CHUNK_BYTES
 TERMS_A_POST = 32
 AHEAD = 3  # posts whose rows in other tables are on their way from memory
 STORED = ("id", "url", "author", "link", "picture", "text")
