@@ -45,7 +45,7 @@ ANNOTATION_SCHEMA = pa.schema(
         "longitude": pa.float64(),
         "origin": pa.string(),
         "position_precision_m": pa.float32(),
-        "skipped": pa.string(),  # why it is not detected on: "late", "ahead" or "muted"
+        "skipped": pa.string(),  # why it is not used for detection: "late", "ahead" or "muted"
     }
 )
 

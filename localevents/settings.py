@@ -15,7 +15,7 @@ class Area(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class DetectionSettings(Struct, frozen=True, forbid_unknown_fields=True):
-    """`sensitivity` moves the classifier's threshold: higher finds more events, and more that are not."""
+    """`sensitivity` moves the classifier's threshold: higher finds more events, and more false ones."""
 
     sensitivity: Annotated[float, Meta(ge=0, le=1)] = 0.5
     area: Area | None = None

@@ -11,7 +11,6 @@ from typing import Annotated
 import typer
 
 from localevents.cli import commands
-from localevents.extras import EXTRAS
 from localevents.records import UserError
 from localevents.text.display import printable
 from localevents.version import VERSION
@@ -54,10 +53,5 @@ def main() -> None:
         app(prog_name="localevents")
     except UserError as error:
         sys.exit(printable(f"Error: {error}"))  # it may quote a post
-    except ModuleNotFoundError as error:  # a file can turn out to need an extra only as it is read
-        for extra in EXTRAS:
-            if extra.module == error.name:
-                sys.exit(f"Error: {extra.advice}")
-        raise
     finally:
         gc.freeze()  # or Python would search all of numba for garbage on its way out

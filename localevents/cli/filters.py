@@ -25,7 +25,7 @@ CategoryOption = Annotated[
     list[str] | None,
     typer.Option("--category", metavar="NAME", help=f"One or more, with commas between: {', '.join(CATEGORIES)}."),
 ]
-ScoreOption = Annotated[float | None, typer.Option(min=0, max=1, metavar="SCORE", help="The least score to show.")]
+ScoreOption = Annotated[float | None, typer.Option(min=0, max=1, metavar="SCORE", help="The lowest score to show.")]
 DismissedOption = Annotated[
     bool, typer.Option("--without-dismissed", help="Leave out what belongs to events that someone dismissed.")
 ]

@@ -5,6 +5,7 @@ from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from localevents.cli.terminal import say
 from localevents.settings import Area
 from localevents.text.display import printable
 
@@ -48,10 +49,6 @@ def _agrees(question: str) -> bool:
     if not (line and is_read):
         print(file=sys.stderr)
     return line.strip().lower() in ("y", "yes") or (is_read and line == "\n")
-
-
-def say(message: str) -> None:
-    print(printable(message), file=sys.stderr)
 
 
 def summary(additions: "pa.Table") -> str:

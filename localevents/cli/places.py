@@ -22,7 +22,7 @@ GazetteerOption = Annotated[
 ]
 NearOption = Annotated[
     str | None,
-    typer.Option("--near", metavar="PLACE", help="Lean towards this place, in place of the configuration's area."),
+    typer.Option("--near", metavar="PLACE", help="Prefer places near this one. By default, the configuration's area."),
 ]
 
 

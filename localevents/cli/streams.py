@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from localevents.cli.terminal import say
 from localevents.records import UserError
 
 if TYPE_CHECKING:
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     from localevents.training.evaluation import Known
 
 SensitivityOption = Annotated[
-    float | None, typer.Option(metavar="0..1", help="Higher finds more events, and more that are not. Usually 0.5.")
+    float | None, typer.Option(metavar="0..1", help="Higher finds more events, and more false ones. By default 0.5.")
 ]
 ClassifierOption = Annotated[Path | None, typer.Option(metavar="FILE", help="Weights that `train` wrote.")]
 
@@ -59,7 +60,3 @@ def read_labelled_stream(stream: Path, truth_file: Path, hints: "Hints") -> "tup
     if named and named.isdisjoint(posts["id"].to_pylist()):
         raise UserError(f"None of the post_ids in {truth_file} is the id of a post in {stream}.")
     return posts, truth
-
-
-def say(message: str) -> None:
-    typer.echo(message, err=True)

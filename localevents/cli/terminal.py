@@ -1,8 +1,14 @@
-"""Refuses to start the UI where nobody could see it."""
+"""The user's terminal: notes on standard error, and whether there is one to show the UI in."""
 
 import os
+import sys
 
 from localevents.records import UserError
+from localevents.text.display import printable
+
+
+def say(message: str) -> None:
+    print(printable(message), file=sys.stderr)
 
 
 def require_terminal() -> None:

@@ -19,8 +19,8 @@ from localevents.sources.live.source import SourceState
 from localevents.version import VERSION
 
 LEARNING_S = 86_400  # until it has seen every hour of the day, places are judged on thin history
-AHEAD = "Most posts are dated well ahead of this machine's clock, and are not detected on. Is the clock right?"
-LATE = "Most of the latest posts are days older than the ones before them, and are not detected on."
+AHEAD = "Most posts are dated well ahead of this machine's clock, and are not used for detection. Is the clock right?"
+LATE = "Most of the latest posts are days older than the ones before them, and are not used for detection."
 
 
 class Posts(Struct):
@@ -42,7 +42,7 @@ class Health(Struct, kw_only=True):
     history_s: float
     learning: bool
     posts: Posts
-    skipped: dict[str, int]  # kept but not detected on, by reason
+    skipped: dict[str, int]  # kept but not used for detection, by reason
     unplaced_names: list[tuple[str, int]]
     posts_per_second: float
     located_share: float | None

@@ -34,7 +34,7 @@ class Counts(NamedTuple):
     duplicates: int
     outside_area: int
     expired: int
-    skipped: dict[str, int]  # those of the accepted that were not detected on, by reason
+    skipped: dict[str, int]  # those of the accepted that were not used for detection, by reason
 
 
 class Delivery(NamedTuple):

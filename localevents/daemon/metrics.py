@@ -36,7 +36,7 @@ class Metrics(NamedTuple):
         counts = (([each.name, outcome], getattr(each, outcome)) for each in sources for outcome in outcomes)
         yield _family("posts_total", "Posts, by what became of them", ["source", "outcome"], counts)
         skipped = (([reason], count) for reason, count in health.skipped.items())
-        yield _family("skipped_posts_total", "Stored posts that were not detected on", ["reason"], skipped)
+        yield _family("skipped_posts_total", "Stored posts that were not used for detection", ["reason"], skipped)
         for label, parts, name, meaning, field in (
             ("source", sources, "source_up", "0 if stalled, failed or blocked", "healthy"),
             ("source", sources, "source_reconnects_total", "Times it has connected again", "reconnects"),

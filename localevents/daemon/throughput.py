@@ -1,4 +1,4 @@
-"""How fast posts are being stored, how many have a position, and how many were not detected on."""
+"""How fast posts are being stored, how many have a position, and how many were not used for detection."""
 
 import math
 from collections import Counter

@@ -29,7 +29,7 @@ _EMOTIONS, _ORIGINS, _SKIPPED = pa.array(EMOTIONS), pa.array([*ORIGINS, None]), 
 
 
 class Annotated(NamedTuple):
-    """A run of posts that are either all detected on or all not, apart from muted ones."""
+    """A run of posts that are either all used for detection or all not, apart from muted ones."""
 
     posts: pa.Table
     skipped: int

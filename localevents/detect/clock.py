@@ -13,7 +13,7 @@ GAPS_TO_A_STRAY = 10_000  # a feed of official notices can be silent for weeks
 POSTS_TO_CONFIRM = 3
 GAPS_AVERAGED, JUMPS_AVERAGED = 50, 200
 
-# Why a post is stored but not detected on.
+# Why a post is stored but not used for detection.
 SKIPPED = (None, "late", "ahead", "muted")
 COUNTED, LATE, AHEAD, MUTED = range(len(SKIPPED))
 

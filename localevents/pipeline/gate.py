@@ -12,7 +12,7 @@ from localevents.pipeline.wallclock import DRIFT_S, SteadyClock
 from localevents.store.database import Connection
 from localevents.store.dedupe import SeenPosts
 
-# A sender's clock, or this machine's, may be some minutes out. A post further ahead is stored, but not detected on.
+# A sender's clock, or this machine's, may be some minutes out. A post further ahead is stored, but skipped.
 FUTURE_US = 900_000_000
 HOLD_S = 30  # how long a jump of the machine's clock must last to be believed
 

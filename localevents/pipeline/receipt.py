@@ -11,7 +11,7 @@ class Receipt(NamedTuple):
     new: np.ndarray  # for each post offered, whether it was stored
     lapsed: np.ndarray  # and whether it was left out because it had expired
     origins: pa.ChunkedArray  # of the stored posts' positions
-    skipped: pa.ChunkedArray  # for each stored post, null or why it was not detected on
+    skipped: pa.ChunkedArray  # for each stored post, null or why it was not used for detection
     told: bool  # whether it may have changed an event or queued a message
 
     @property
@@ -28,7 +28,7 @@ class Receipt(NamedTuple):
         return _tally(self.origins)
 
     def skipped_among(self, stored: slice) -> dict[str, int]:
-        """How many of those stored posts were not detected on, by reason."""
+        """How many of those stored posts were not used for detection, by reason."""
         return _tally(self.skipped[stored]) if self.skipped.null_count < len(self.skipped) else {}
 
 

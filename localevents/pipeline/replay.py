@@ -28,7 +28,7 @@ class Stored:
     accepted: int = 0
     duplicates: int = 0
     located: Counter[str] = field(default_factory=Counter)  # by origin
-    skipped: Counter[str] = field(default_factory=Counter)  # stored but not detected on, by reason
+    skipped: Counter[str] = field(default_factory=Counter)  # stored but not used for detection, by reason
     expired: int = 0  # not stored, as their authors wanted them gone by now
     first: datetime | None = None
     last: datetime | None = None

@@ -30,9 +30,9 @@ def flow(posts: PostCounts) -> str:
 
 
 def skipped(reasons: Mapping[str, int]) -> str:
-    """Empty if every stored post was detected on."""
+    """Empty if every stored post was used for detection."""
     counts = [f"{count:,} {_WHY_SKIPPED.get(reason, reason)}" for reason, count in reasons.items() if count]
-    return f"stored but not detected on: {', '.join(counts)}" if counts else ""
+    return f"stored but not used for detection: {', '.join(counts)}" if counts else ""
 
 
 def unplaced(names: list[tuple[str, int]], most: int) -> str:

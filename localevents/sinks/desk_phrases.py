@@ -27,7 +27,7 @@ def marks(event: Event) -> list[str]:
         "second source": event.confirmed and event.basis != "official",
         "disputed": event.disputed,
         "late": event.late,
-        "spot unknown": event.approximate,
+        "position approximate": event.approximate,
     }
     return [_BASES[event.basis], *(mark for mark, holds in flags.items() if holds)]
 

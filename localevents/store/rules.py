@@ -101,6 +101,6 @@ def mark_applied(connection: Connection, settings: DetectionSettings) -> None:
 
 
 def last_applied(connection: Connection, settings: DetectionSettings) -> DetectionSettings:
-    """The settings, with the lists under which the latest stored posts were detected on."""
+    """The settings, with the lists under which the latest stored posts were processed."""
     lists = msgspec.json.decode(read_meta(connection).get("lists", "{}"))
     return replace(settings, **{name: tuple(lists.get(name, ())) for name in LISTS})

@@ -36,7 +36,7 @@ def write_snapshot(database: Path, stamp: Callable[[], Stamp], seq: int, arrays:
             for name, array in arrays.items():
                 pages, rest = _in_pages(np.ascontiguousarray(array))
                 used = pages.view(np.uint64).any(axis=1)
-                used |= used.sum() > MOSTLY_USED * len(used)  # which saves copying them
+                used |= used.sum() > MOSTLY_USED * len(pages)  # which saves copying them
                 pages = pages if used.all() else pages[used]
                 parts = {"type": np.empty(0, array.dtype), "used": used, "pages": pages, "rest": rest}
                 for part, content in parts.items():

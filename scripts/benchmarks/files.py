@@ -2,7 +2,6 @@
 
     python -m scripts.benchmarks.files STREAM.jsonl[.gz] [--large 10000000]
 
-The targets: CSV and X v1.1 at least half as fast as JSON lines, and ten million unsorted posts in under 2 GB.
 The X lines are padded to the size of real ones, so allow 2.5 kB of disk for each post of the stream.
 """
 

@@ -6,6 +6,7 @@ import duckdb
 from localevents.columns import post_table
 from localevents.config import Mqtt, Secret
 from localevents.daemon import upkeep
+from localevents.pipeline.pipeline import Pipeline
 from localevents.records import Deletion, Post
 from localevents.settings import Area, DetectionSettings
 from localevents.sources.formats.parsed import Parsed
@@ -70,14 +71,11 @@ async def test_a_worldwide_feed_is_cut_to_the_area_and_its_cursor_is_kept(start,
     posts = [Post(id=id, time=NOON, text=text) for id, text in texts.items()]
     posts.append(Post(id="tagged", time=NOON, text="hello", lat=53.81, lon=-1.56))
     async with start(detection=DetectionSettings(area=Area(53.8, -1.55, 25_000, "Leeds"))) as (daemon, client):
-        assert await daemon.intake.deliver("feed", Parsed(post_table(posts)), "17", only_in_area=True) == (
-            2,
-            0,
-            2,
-            0,
-            {},
-        )
+        kept = await daemon.intake.deliver("feed", Parsed(post_table(posts)), "17", only_in_area=True)
+        assert kept == (2, 0, 2, 0, {})
         assert await daemon.intake.deliver("feed", Parsed(notes()), "18", only_in_area=True) == (0, 0, 0, 0, {})
+        assert await daemon.intake.cursor("feed") == "17"  # nothing to store, so no commit
+        await daemon.intake.with_pipeline(Pipeline.save)
         assert await daemon.intake.cursor("feed") == "18"
         health = await get(client, "/health")
         assert health["areas"][0]["name"] == "Leeds" and "no map of Leeds" in health["warnings"][0]

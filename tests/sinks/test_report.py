@@ -114,7 +114,7 @@ def test_a_period_shows_what_was_open_then_its_own_posts_and_what_changed(days):
         "Boat needed 2 (Rokin)",
         "Rose to high severity",
     ]
-    assert "Stored but not detected on: 1 muted." in texts(page, "//li")
+    assert "Stored but not used for detection: 1 muted." in texts(page, "//li")
 
 
 def test_what_the_desk_did_later_holds_for_the_period_too(days):

@@ -100,7 +100,7 @@ async def test_the_detail_says_how_far_to_trust_an_event_and_what_goes_on_in_it(
     flood = revision("flood", 110, developments=(call,), districts={"Holbeck": 2, "Armley": 7}, **doubts)
     store(afternoon, [post(700, 112, "spam", skipped="muted")], [flood])
     async with opened(afternoon, LARGE) as user:
-        await user.sees("stored but not detected on: 1 muted", "! Report of flood", "~Holbeck", " disputed ")
+        await user.sees("stored but not used for detection: 1 muted", "! Report of flood", "~Holbeck", " disputed ")
         await user.sees("Calls for help", "Family on a roof (Mill Lane)", "Fire service (trusted) Boats needed")
         await user.sees("picture: https://social.example/p.jpg", "Armley (7); Holbeck (2)")
         detail = " ".join(line.plain.strip() for line in user.panes.detail.lines)

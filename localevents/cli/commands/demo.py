@@ -3,8 +3,7 @@
 import typer
 
 from localevents.cli.commands.ui import ThemeOption
-from localevents.cli.streams import say
-from localevents.cli.terminal import require_terminal
+from localevents.cli.terminal import require_terminal, say
 
 app = typer.Typer()
 

@@ -7,7 +7,7 @@ import typer
 from localevents.cli import filters
 from localevents.cli.options import ConfigOption, DbOption, UrlOption, open_reader
 from localevents.cli.places import GazetteerOption
-from localevents.cli.streams import say
+from localevents.cli.terminal import say
 
 app = typer.Typer()
 

@@ -8,7 +8,8 @@ import typer
 from localevents.cli import file_options as reading
 from localevents.cli.options import ConfigOption
 from localevents.cli.places import GazetteerOption
-from localevents.cli.streams import ClassifierOption, SensitivityOption, detection_settings, read_labelled_stream, say
+from localevents.cli.streams import ClassifierOption, SensitivityOption, detection_settings, read_labelled_stream
+from localevents.cli.terminal import say
 
 if TYPE_CHECKING:
     from localevents.training.evaluation import Outcome

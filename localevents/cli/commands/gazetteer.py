@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from localevents.cli.maps import DEFAULT_SERVER, SERVER_HELP, fetch_map, say, summary
+from localevents.cli.maps import DEFAULT_SERVER, SERVER_HELP, fetch_map, summary
 from localevents.cli.options import ConfigOption
 from localevents.cli.places import GazetteerOption, NearOption, area_of, chosen_gazetteer
+from localevents.cli.terminal import say
 from localevents.records import UserError
 from localevents.settings import Area
 from localevents.text.display import printable

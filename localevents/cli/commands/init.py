@@ -9,7 +9,8 @@ from typing import Annotated, TypeVar
 
 import typer
 
-from localevents.cli.maps import DEFAULT_SERVER, SERVER_HELP, fetch_map, say
+from localevents.cli.maps import DEFAULT_SERVER, SERVER_HELP, fetch_map
+from localevents.cli.terminal import say
 from localevents.records import UserError
 from localevents.settings import Area
 

@@ -9,6 +9,7 @@ import typer
 
 from localevents.cli.file_options import ColumnOption, DayFirstOption, EncodingOption, ZoneOption, file_hints
 from localevents.cli.options import ConfigOption, DbOption, database_path
+from localevents.cli.places import GazetteerOption
 from localevents.cli.streams import ClassifierOption, SensitivityOption, detection_settings
 from localevents.cli.terminal import require_terminal
 
@@ -35,9 +36,7 @@ def replay(
     encoding: EncodingOption = None,
     sensitivity: SensitivityOption = None,
     classifier: ClassifierOption = None,
-    gazetteer: Annotated[
-        Path | None, typer.Option(metavar="PATH", help="Your own places: from `gazetteer import`, or a file it reads.")
-    ] = None,
+    gazetteer: GazetteerOption = None,
     config: ConfigOption = None,
     batch_size: Annotated[
         int, typer.Option(metavar="N", min=1, max=1_000_000, help="Posts at a time. It never changes the result.")

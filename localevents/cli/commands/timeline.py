@@ -7,7 +7,7 @@ import typer
 from localevents.cli import filters
 from localevents.cli.durations import read_duration
 from localevents.cli.options import ConfigOption, DbOption, UrlOption, open_reader
-from localevents.cli.streams import say
+from localevents.cli.terminal import say
 from localevents.records import UserError
 from localevents.topics.topic import SummaryName
 

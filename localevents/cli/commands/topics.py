@@ -9,7 +9,8 @@ from localevents.cli import file_options, filters
 from localevents.cli.durations import read_duration
 from localevents.cli.options import ConfigOption, DbOption, UrlOption, open_reader
 from localevents.cli.places import GazetteerOption
-from localevents.cli.streams import read_stream, say
+from localevents.cli.streams import read_stream
+from localevents.cli.terminal import say
 from localevents.records import UserError
 from localevents.topics.topic import BEST_METHOD, MethodName
 

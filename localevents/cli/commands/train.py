@@ -8,7 +8,8 @@ import typer
 from localevents.cli import file_options as reading
 from localevents.cli.options import ConfigOption, DbOption, UrlOption, open_reader
 from localevents.cli.places import GazetteerOption
-from localevents.cli.streams import read_labelled_stream, say
+from localevents.cli.streams import read_labelled_stream
+from localevents.cli.terminal import say
 from localevents.records import UserError
 
 if TYPE_CHECKING:

@@ -90,7 +90,7 @@ class Guard:
         signed_in = hmac.compare_digest(_as_bytes(request.cookies.get(PASS_COOKIE, "")), self._pass.encode())
         signed_in &= request.method != "POST" or "Origin" in request.headers
         if self._tokens and not (signed_in or self._bears_token(request)):
-            raise NeedsToken("This desk asks for its token, once on each device.")
+            raise NeedsToken("Enter the daemon's token. It is needed once on each device.")
 
     def sign_in(self, request: web.BaseRequest, token: str, response: web.StreamResponse) -> None:
         if not self._tokens:

@@ -96,9 +96,8 @@ class Reports:
     def _town(self, report: Member, now: float) -> Waiting:
         """The most lately heard from comes last."""
         key = AREA if hearing(report).in_area else hash(tuple(axis // TOWN_M for axis in report.point))
-        town = self._towns[key] = self._towns.pop(key, None) or (
-            Waiting(last_at=now, watched_s=FIRST_GUESS_S) if key == AREA else Waiting()
-        )
+        unheard = Waiting(last_at=now, watched_s=FIRST_GUESS_S) if key == AREA else Waiting()
+        town = self._towns[key] = self._towns.pop(key, unheard)
         if now - town.last_at > GATHERING_SPAN_S:
             town.reports = []
         kept = math.exp((town.last_at - now) / USUAL_FADES_S)

@@ -155,7 +155,7 @@ class Posts:
         return Totals(posts, located, first, last, queries.discarded(self._reader, *self._period))
 
     def skipped(self) -> dict[str, int]:
-        """How many were not detected on, by reason."""
+        """How many were not used for detection, by reason."""
         return dict(self._select("skipped, count(*)", "AND skipped IS NOT NULL GROUP BY 1 ORDER BY 2 DESC"))
 
     def by_time(self, start: datetime, step: timedelta) -> dict[int, int]:

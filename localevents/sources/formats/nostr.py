@@ -6,6 +6,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct, convert, json
 
+from localevents.extras import NOSTR
 from localevents.records import Deletion, Edit, Post, from_micros
 from localevents.sources.formats.htmltext import whole_text
 from localevents.sources.formats.shapes import Position, box_position
@@ -107,6 +108,7 @@ def unwrap(frame: object) -> Event | None:
 
 def _signed(event: Event) -> Event:
     """A relay can send anything under anyone's key, even a deletion."""
+    NOSTR.require()
     import nostr_sdk
 
     with suppress(nostr_sdk.NostrSdkError):
