@@ -35,7 +35,10 @@ RULES = {
     "only talk": ("tracking/clusters.py", "if strong and _is_only_talk", "if False and _is_only_talk", "a_busy_city"),
     "march": ("tracking/matching.py", "== seen.category == MARCH", "== seen.category == -1", "a_busy_city"),
     "one scene": ("tracking/matching.py", "in ITS_SIGNS and", "in () and", "a_busy_city"),
-    "bystanders": ("tracking/matching.py", "return kept if len", "return posts if len", "a_passer_by"),
+    "bystanders": ("tracking/clusters.py", "without_bystanders(window, posts) if", "posts if", "a_passer_by"),
+    "across town": ("tracking/matching.py", "kind in CONFINED and", "kind in () and", "a_second_hold_up"),
+    "lulls": ("tracking/lulls.py", "LULL_S = 300.0", "LULL_S = 0.0", "a_throngs_repeated"),
+    "screening": ("reports/inbox.py", "if not (in_area or", "if not (True or", "faraway_posts_are_read"),
     "following": (
         "tracking/register.py",
         "while start < end and self._open.by_slot",

@@ -2,7 +2,9 @@
 
 import pytest
 
+from localevents.detect.tracking import members
 from localevents.geo.distance import metres
+from localevents.text.reader import claim_of
 from tests.detect.scenes import FIRE as AT_THE_FIRE
 from tests.detect.scenes import NOON, alerts, alone, latest, run, scene
 from tests.detect.town import AREA, ARMLEY, BRIGADE, CORNER, FIRE, HAREHILLS, SHOOTING, heard, said
@@ -286,3 +288,13 @@ def test_a_witness_who_goes_on_without_naming_the_place_stays_with_the_event():
     more = said("part of the roof just went in. horrible noise", "more", author="w0", after=20)
     [event] = found(said(FIRE), more)
     assert event.posts == len(FIRE) + 1
+
+
+def test_faraway_posts_are_read_only_once_a_second_one_sounds_like_the_same_thing(monkeypatch):
+    read = []
+    monkeypatch.setattr(members, "claim_of", lambda text: read.append(text) or claim_of(text))
+    first, second = (text.replace("harehills", "Leeds") for text in FIRE[:2])
+    run(alone(said([first, "The river has burst its banks in Leeds, water everywhere"])))
+    assert not read
+    run(alone(said([first, second])))
+    assert set(read) == {first, second}

@@ -2,16 +2,27 @@
 
 from datetime import timedelta
 
+import numpy as np
 import pyarrow as pa
 import pytest
 from msgspec.structs import replace
 
 from localevents.columns import numbered, post_table
-from localevents.detect.tracking.matching import Candidate, is_same, without_bystanders
+from localevents.detect.candidates import CANDIDATE
+from localevents.detect.tracking import tracker
+from localevents.detect.tracking.clusters import consider_cluster
+from localevents.detect.tracking.matching import Candidate, is_same
 from localevents.detect.tracking.tracked_event import TrackedEvent
 from localevents.records import to_micros
 from localevents.text.table import TABLE_CATEGORIES
 from tests.detect.scenes import FIRE, GIG, NOON, POWER_CUT, alerts, alone, in_city, latest, new_engine, run, scene
+
+STRANDED = [
+    "All flights cancelled at the airport, hundreds stranded",
+    "Airport is shut, every flight on the board is cancelled",
+    "Stuck on the plane for 3 hours, runway closed",
+    "No flights leaving, queues out of the terminal",
+]
 
 
 def later(**time):
@@ -68,11 +79,16 @@ def test_following_adds_a_post_where_no_cluster_is_tested(monkeypatch):
     assert event.posts == 7
 
 
-def test_a_passer_by_is_left_out_of_a_cluster_that_has_enough_witnesses():
+def test_a_passer_by_is_left_out_of_a_cluster_that_has_enough_witnesses(monkeypatch):
+    posts = alone(scene(FIRE), scene(["having a cup of tea"], "by", at=later(minutes=10)))
     engine = new_engine()
-    engine.feed(alone(scene(FIRE), scene(["having a cup of tea"], "by", at=later(minutes=10))))
-    window = engine._funnel.window
-    assert without_bystanders(window, window.posts[:7])["seq"].tolist() == list(range(6))
+    with monkeypatch.context() as unwatched:
+        unwatched.setattr(tracker, "consider_cluster", lambda *_: None)
+        engine.feed(posts)
+    cluster = np.zeros((), CANDIDATE)[()]
+    cluster["members"][:7], cluster["size"] = range(6, -1, -1), 7
+    consider_cluster(engine._register, cluster, 0.9, True, np.zeros(0))
+    assert sorted(engine.tick(engine.clock)[0].joined) == list(range(6))
 
 
 @pytest.mark.parametrize(("people", "is_of_it"), [(100, True), (20, False)])
@@ -196,20 +212,15 @@ def test_an_arenas_queue_is_the_same_concert():
 
 def test_travellers_at_an_airport_raise_nothing_until_they_tell_of_disruption():
     travelling = [
-        "Boarding my flight, bye Leeds (@ Leeds Airport)",
-        "At the gate, plane to Malaga (@ Leeds Airport)",
-        "Through security, flight in an hour (@ Leeds Airport)",
-        "Train then plane then taxi (@ Leeds Airport)",
-        "Flight home, window seat (@ Leeds Airport)",
+        "Waiting for my flight at the airport",
+        "On the plane, waiting for take-off",
+        "Airport wifi is slow, flight in two hours",
+        "Nearly missed my flight, ran through the terminal",
+        "Layover at the airport, next flight at six",
+        "Sitting at the gate waiting to board",
     ]
-    stranded = [
-        "All flights cancelled at the airport, hundreds stranded",
-        "Airport is shut, every flight on the board is cancelled",
-        "Stuck on the plane for 3 hours, runway closed",
-        "No flights leaving, queues out of the terminal",
-    ]
-    assert not alerts(run(in_city(scene(travelling)), sensitivity=0.8).revisions)
-    assert [event.category for event in alerts(run(in_city(scene(stranded))).revisions)] == ["transport"]
+    assert not alerts(run(in_city(scene(travelling))).revisions)
+    assert [event.category for event in alerts(run(in_city(scene(STRANDED))).revisions)] == ["transport"]
 
 
 def test_one_publishers_accounts_on_one_coordinate_are_no_witnesses():
@@ -221,3 +232,27 @@ def test_one_publishers_accounts_on_one_coordinate_are_no_witnesses():
     ]
     assert alerts(run(in_city(scene(news))).revisions)
     assert not alerts(run(in_city(scene(news, across_m=0))).revisions)
+
+
+def test_a_throngs_repeated_clusters_are_passed_over_and_its_posts_still_join(monkeypatch):
+    considered, consider = [], tracker.consider_cluster
+    monkeypatch.setattr(tracker, "consider_cluster", lambda *each: considered.append(1) or consider(*each))
+    posts = alone(scene(varied(FIRE, *(f"number {n}," for n in range(50))), every_s=1))
+    engine = new_engine()
+    engine.feed(posts[:150])
+    considered.clear()
+    [event] = latest(engine.feed(posts[150:]).revisions + engine.tick(to_micros(later(hours=1))))
+    assert event.posts == 300
+    assert not considered
+
+
+def test_a_second_hold_up_across_town_is_not_part_of_the_first():
+    stuck = [
+        "Our train has been stuck outside the station for an hour",
+        "All trains cancelled, hundreds stranded on the platform",
+        "Signal failure, no trains are moving",
+        "Train services suspended, replacement buses nowhere to be seen",
+    ]
+    station = scene(stuck, lon=-1.6, across_m=900)
+    airport = scene(STRANDED, "a", lon=-1.51, at=later(hours=10), across_m=3000)
+    assert len(alerts(run(in_city(station, airport)).revisions)) == 2

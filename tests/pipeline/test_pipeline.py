@@ -9,7 +9,7 @@ from localevents.columns import post_table
 from localevents.pipeline import pipeline as pipeline_module
 from localevents.pipeline import recovery
 from localevents.pipeline.pipeline import OutOfOrder
-from localevents.records import Post, to_micros
+from localevents.records import Deletion, Post, to_micros
 from localevents.settings import DetectionSettings
 from localevents.store import queries, writer
 from localevents.store.batch import read_cursor
@@ -176,3 +176,12 @@ def test_intake_stops_before_the_disk_is_quite_full(path, monkeypatch):
             with pytest.raises(WriteFailure, match="Free some space"):
                 pipeline.append(notes(1))
         assert pipeline.append(notes(1)).result().accepted == 1
+
+
+def test_a_deletion_is_committed_only_if_its_post_may_be_stored(path):
+    with open_pipeline(path) as pipeline:
+        pipeline.append(notes(1, 2)).result()
+        for deleted, cursor, saved in (("9", "a", None), ("1", "b", "b")):
+            pipeline.append(notes(), deletions=[Deletion(None, deleted)], cursors={"feed": cursor}).result()
+            assert read_cursor(pipeline.writer.settled(), "feed") == saved
+    assert column(path, "SELECT id FROM posts") == ["2"]

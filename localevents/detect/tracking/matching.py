@@ -37,6 +37,7 @@ MUCH = 2  # scales
 MARCH, MARCH_M = TABLE_CATEGORIES.index("protest"), 1500.0  # from its head to its tail
 ONE_SCENE_M, ONE_SCENE_S = 500.0, 1800.0  # a blast's debris sounds like a crash, and its smoke like a fire
 SUDDEN = tuple(kind for kind in INCIDENTS if not TRAITS[kind].is_widespread)
+CONFINED = (*SUDDEN, "transport")
 IN_AN_ARENA = ("concert", "sport")
 ITS_SIGNS = (*SUDDEN, "other")
 
@@ -55,6 +56,7 @@ class Candidate(NamedTuple):
     time: float  # when its newest post was written
     is_late: bool  # or as far ahead of the clock
     scattered: bool  # they tell of a crowd, but from all over town
+    extent_m: float = 0.0  # how far from its centre its posts may be
 
     @property
     def category(self) -> int:
@@ -87,6 +89,7 @@ class Candidate(NamedTuple):
             time=float(posts["time"][0]),
             is_late=bool(abs(posts["clock"][0] - posts["time"][0]) > LATE_S),
             scattered=scale > STREETS and np.argmax(votes) in AT_A_VENUE and _is_spread_out(posts, (x, y, z)),
+            extent_m=float((metres_from((x, y, z), posts) + posts["precision_m"]).max()),
         )
 
 
@@ -106,6 +109,8 @@ def is_same(tracked: TrackedEvent, seen: Candidate) -> bool:
         return True  # a stadium, its queues and its car parks
     if gap > tracked.reach_m + 2 * radius_m(seen.scale):
         return False
+    if tracked.kind in CONFINED and gap - seen.extent_m > tracked.reach_m + TRAITS[tracked.kind].reach_m:
+        return False  # it was found in a wide circle, but all its posts are across town
     if gap <= ONE_SCENE_M and TABLE_CATEGORIES[seen.category] in ITS_SIGNS and _has_just_struck(tracked, seen.time):
         return True
     shared = len(tracked.voices.keys() & seen.seqs) / len(seen.seqs)
