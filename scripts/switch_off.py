@@ -83,6 +83,9 @@ RULES = {
     "own affair": ("reports/joining.py", "return is_plain and not", "return False and not", "a_rescue_is_not_lost"),
     "going on": ("reports/joining.py", "if report.voice in tracked.people", "if False", "a_witness_who_goes_on"),
     "evidence": ("describing/assessment.py", "if evidence < max(", "if False and evidence < max(", "a_band_with"),
+    "seconded": ("describing/assessment.py", "SECONDED = 2", "SECONDED = 0", "one_persons_word"),
+    "fragment": ("describing/headline.py", " or _FRAGMENT.match(piece)", "", "a_title_quotes_no_clause"),
+    "from afar": ("reports/places.py", "FROM_AFAR = 0.25", "FROM_AFAR = 1.0", "an_event_is_where_it_is_seen"),
     "harm": ("describing/assessment.py", "GRAVE_EVIDENCE = ", "GRAVE_EVIDENCE = 9 + ", "harm_makes"),
     "denials": ("describing/assessment.py", "DENIERS = 2", "DENIERS = 9", "two_denials"),
 }

@@ -298,3 +298,21 @@ def test_faraway_posts_are_read_only_once_a_second_one_sounds_like_the_same_thin
     assert not read
     run(alone(said([first, second])))
     assert set(read) == {first, second}
+
+
+def test_one_persons_word_does_not_make_a_crowd_a_match():
+    parade = "harehills is packed, drums and flags everywhere"
+    match = "we are in the stands in harehills, second half just kicked off and the whole ground is singing"
+    also = "GOAL! the football ground in harehills has gone wild, what a match"
+    assert [event.category for event in found(said([parade, match]), sensitivity=0.9)] == ["gathering"]
+    assert [event.category for event in found(said([also, match]), sensitivity=0.9)] == ["sport"]
+
+
+def test_a_title_quotes_no_clause_that_leans_on_another():
+    [event] = found(said(["it crashed into two cars and overturned in armley", "bad crash in armley"]))
+    assert event.title == "Crash in Armley, Leeds: bad crash in armley"
+
+
+def test_an_event_is_where_it_is_seen_and_not_where_it_is_heard():
+    texts = ["what was that massive bang at the wrenbury depot?", "stocks hill bakery just exploded, glass everywhere"]
+    assert [event.place for event in found(said(texts))] == ["Stocks Hill Bakery, Leeds"]

@@ -23,12 +23,14 @@ LIKELY = 0.5
 INCIDENT_EVIDENCE, INCIDENT_SHARE = 1.2, 0.3  # witnesses' worth, and their share of the posts that were read
 TABLE_SAY = 0.5  # of the reader's, in the category of posts with coordinates
 IN_DOUBT = 1.2  # a concert, a match or a protest must lead a plain gathering by this much
+SECONDED = 2  # or, without coordinates, be what so many people call it
 SHELTER, SHELTER_SHARE = "Shelter", 0.4  # of its people
 GRAVE_EVIDENCE = 0.55
 DENIERS = 2
 
 _CROWDS = tuple(category for category in TABLE_CATEGORIES if category not in (*INCIDENTS, "other"))
 _GATHERING = CATEGORIES.index("gathering")
+_NAMED_CROWDS = [CATEGORIES.index(category) for category in _CROWDS if category != "gathering"]
 _TABLE_COLUMNS = [CATEGORIES.index(category) for category in TABLE_CATEGORIES]
 
 
@@ -112,6 +114,10 @@ def _category(tracked: TrackedEvent, read: list[Member], held: Category | None) 
         if evidence < max(INCIDENT_EVIDENCE, INCIDENT_SHARE * len(read)) and not covers_a_town:
             votes[: len(INCIDENTS)] = 0
             votes[_GATHERING] = (votes[_GATHERING] + votes[-1] / 2) * IN_DOUBT
+    elif not any(member.is_trusted for member in read):
+        for crowd in _NAMED_CROWDS:  # one person's word does not make a parade a match
+            if len({member.voice for member in read if member.read().category == CATEGORIES[crowd]}) < SECONDED:
+                votes[_GATHERING], votes[crowd] = max(votes[_GATHERING], votes[crowd]), 0
     votes[-1] /= CATEGORY_LEAD**2  # "other" says the least
     leader = CATEGORIES[int(votes.argmax())]
     return held if held and votes.max() <= CATEGORY_LEAD * votes[CATEGORIES.index(held)] else leader

@@ -36,6 +36,8 @@ _UNFIT = re.compile(
 )
 _FILLERS = "um+|hmm+|oh and|oh no|oh|ok so|okay|ok|wow|whoa|tbh|honestly|yeah|yes|ugh|krass|äh|naja|pues|oye|bah|euh"
 _EDGES = re.compile(rf"^\W*(?:(?:{_FILLERS}),? )*\W*|\W+$", re.I)
+# A clause that begins so leans on a sentence that the title leaves out.
+_FRAGMENT = re.compile(r"\W*(it|he|she|they|like|ja|nein|hij|zij|ele|ela|eles|ils|elle|lui)[ .]", re.I)
 _GERMAN = re.compile(r"\b(der|die|das|und|ist|im|am|auf|nach|bei|ein|eine)\b")  # where every noun has a capital
 
 
@@ -98,7 +100,8 @@ def best_phrase(members: list[Member], category: Category, head: str) -> str:
 def _clauses(text: str) -> list[str]:
     sentences = _BREAK.split(text[:600])
     pieces = (piece for each in sentences for piece in (each.split(", ") if len(each) > LONGEST_PHRASE else [each]))
-    tidy = (one_line(piece.replace("#", "")) for piece in pieces if not _UNFIT.search(piece) and piece.count("#") < 2)
+    whole = (piece for piece in pieces if not (_UNFIT.search(piece) or _FRAGMENT.match(piece)))
+    tidy = (one_line(piece.replace("#", "")) for piece in whole if piece.count("#") < 2)
     return [clause for each in tidy if 0 < len(clause := _EDGES.sub("", each)) <= LONGEST_PHRASE]
 
 

@@ -10,6 +10,7 @@ UNIQUE_NAME = 1.5  # in people: "the school" may be any
 SAME_SPOT_M = 150.0
 MOST_SPOTS = 8
 OUTNUMBERED = 3
+FROM_AFAR = 0.25  # of a witness's say in where it is
 WIDTH_COST = 0.4  # in people, for each time that a place is e times as wide
 
 
@@ -87,4 +88,6 @@ def agreed_spots(members: list[Member], reach_m: float) -> list[Spot]:
 
 
 def _say(member: Member) -> float:
-    return (member.claim.telling if member.claim else 1.0) * (1 + member.is_trusted)
+    """Whoever hears a bang or a siren names their own street."""
+    claim = member.claim
+    return (claim.live + FROM_AFAR * claim.chance("sign") if claim else 1.0) * (1 + member.is_trusted)
