@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from datetime import timedelta
 
 from localevents.geo.gazetteer import Gazetteer
@@ -21,16 +22,22 @@ class Archive:
     def __init__(self, reader: Reader, gazetteer: Gazetteer, context: Context) -> None:
         self._reader, self._gazetteer, self._context = reader, gazetteer, context
         self._searches: dict[str, asyncio.Task[str | None]] = {}  # those under way, which the sinks share
+        self._searching = asyncio.Lock()  # several at once would slow the engine, and each other
 
     async def announcement(self, event: Event) -> str | None:
         if event.id not in self._searches:
-            self._searches[event.id] = asyncio.create_task(asyncio.to_thread(self._announcement, event))
+            self._searches[event.id] = asyncio.create_task(self._search(event))
             self._searches[event.id].add_done_callback(lambda _: self._searches.pop(event.id))
         done, _ = await asyncio.wait([self._searches[event.id]], timeout=DIARY_S)
         return done.pop().result() if done else None
 
     async def digest(self, period: Period, *, with_report: bool) -> Digest:
         return await asyncio.to_thread(self._digest, period, with_report)
+
+    async def _search(self, event: Event) -> str | None:
+        deadline = time.monotonic() + DIARY_S
+        async with self._searching:
+            return await asyncio.to_thread(self._announcement, event) if time.monotonic() < deadline else None
 
     def _announcement(self, event: Event) -> str | None:
         from localevents.topics.stored.diary import announcement

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec.structs import replace
 
-from localevents.records import UserError
+from localevents.records import Event, UserError
 from localevents.retry import Backoff, Failure
 from localevents.sinks.messages import Message, Period, SinglePost, SinglePosts
 from localevents.sinks.notices import Change, Decision, Memory, Notice, SentDevelopments
@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 
 FAREWELL_S = 2.0  # how long a cancelled sink has to say goodbye
 LATE_S = 600  # a message that has waited longer must not pass for fresh
+URGENT_S = 0.3  # how long an alert of medium or high severity waits for the diary
 
 T = TypeVar("T")
 
@@ -137,8 +138,19 @@ class Delivery:
             alert=change.alert,
             developments=self._developments.unsent(event) if self._sink.takes_developments else (),
             held_s=row.waited_s if row.waited_s > LATE_S else 0,
-            announced=await self._archive.announcement(event) if notice.reason == "new" else None,
+            announced=await self._announcement(event) if notice.reason == "new" else None,
         )
+
+    async def _announcement(self, event: Event) -> str | None:
+        """A large diary takes seconds to search, and an urgent alert must not wait behind that."""
+        search = asyncio.create_task(self._archive.announcement(event))
+        try:
+            while not (await asyncio.wait([search], timeout=URGENT_S))[0]:
+                if any(map(_is_urgent, await self.outbox.pending(self.state.name, wait=False, posts=False))):
+                    return None
+            return search.result()
+        finally:
+            search.cancel()
 
     def _record(self, notice: Notice, change: Change) -> dict[str, str]:
         """The memories that the notice changes."""
@@ -209,6 +221,13 @@ class Delivery:
                 await asyncio.sleep(backoff.next_delay_s())
         if self.state.state == "blocked":
             self.report("live")
+
+
+def _is_urgent(row: Row) -> bool:
+    with suppress(msgspec.DecodeError):  # a digest, or a row that is set aside in its turn
+        change = msgspec.json.decode(row.payload, type=Change)
+        return change.alert and change.event.severity != "low"
+    return False
 
 
 async def side_by_side(*jobs: Coroutine[Any, Any, None]) -> None:

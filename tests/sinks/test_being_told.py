@@ -17,7 +17,7 @@ from localevents.config.sources import FeedSource
 from localevents.daemon import archive, digests, reloading
 from localevents.daemon.archive import Archive
 from localevents.settings import Area, DetectionSettings
-from localevents.sinks import outages, webhook
+from localevents.sinks import delivery, outages, webhook
 from localevents.sinks.cards import card
 from localevents.sinks.messages import Period
 from tests.brokers import subscriber, until
@@ -37,6 +37,7 @@ LEEDS = {"lat": 53.8, "lon": -1.55}
 def impatient(monkeypatch):
     monkeypatch.setattr(retry, "FIRST_DELAY_S", 0.01)
     monkeypatch.setattr(archive, "DIARY_S", 60)
+    monkeypatch.setattr(delivery, "URGENT_S", 60)
     monkeypatch.setattr(outages, "CHECK_S", 0.02)
     monkeypatch.setattr(digests, "CHECK_S", 0.02)
     monkeypatch.setattr(reloading, "POLL_S", 0.02)
@@ -227,6 +228,24 @@ async def test_the_diary_is_in_the_digest_and_in_the_alert_for_what_it_announced
     assert "library closures" in card(digest, CONTEXT).lines[0].lower()
     assert ["Announced by 4 people" in body["message"] for body in receiver.objects("/")] == [True, False]
     assert ["announced" in event for event in heard.objects("#")] == [True, False]
+
+
+async def test_a_fire_does_not_wait_while_the_diary_is_searched_for_a_concert(start, receiver, monkeypatch):
+    searching = asyncio.Event()
+
+    async def search_for_ever(_, event):
+        searching.set()
+        await asyncio.Future()
+
+    monkeypatch.setattr(Archive, "announcement", search_for_ever)
+    monkeypatch.setattr(delivery, "URGENT_S", 0.01)
+    async with start(webhooks=(hook(receiver, "desk"),)) as (daemon, _):
+        await alert(daemon, replace(FIRE, id="gig", category="concert", severity="low"))
+        await searching.wait()
+        await asyncio.sleep(0.1)
+        assert not receiver.calls["/desk"]
+        await alert(daemon, FIRE)
+        await until(lambda: len(receiver.calls["/desk"]) == 2)
 
 
 @given(st.datetimes(datetime(2026, 3, 20), datetime(2026, 11, 5), timezones=st.just(UTC)))  # noqa: DTZ001
