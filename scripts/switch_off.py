@@ -74,6 +74,7 @@ RULES = {
     "fresh burst": ("reports/joining.py", "if not tracked.by_reports or burst", "if True or burst", "a_fresh_burst"),
     "arena": ("tracking/matching.py", "tracked.kind in IN_AN_ARENA", "False", "an_arenas_queue"),
     "travellers": ("tracking/clusters.py", 'category == "transport" and', "False and", "travellers_at"),
+    "doubtful": ("tracking/clusters.py", "DOUBTFUL = 0.7", "DOUBTFUL = 0.0", "a_doubtful_cluster"),
     "publisher": ("tracking/clusters.py", "< ONE_COORDINATE_M", "< 0", "one_publishers"),
     "address": ("reports/grouping.py", "HEARSAY = 0.5", "HEARSAY = 9", "news_of_two_addresses"),
     "echo": ("reports/weighing.py", "report.fingerprint in told", "False", "reposts_of_one_witness"),

@@ -256,3 +256,8 @@ def test_a_second_hold_up_across_town_is_not_part_of_the_first():
     station = scene(stuck, lon=-1.6, across_m=900)
     airport = scene(STRANDED, "a", lon=-1.51, at=later(hours=10), across_m=3000)
     assert len(alerts(run(in_city(station, airport)).revisions)) == 2
+
+
+def test_a_doubtful_cluster_needs_someone_who_tells_of_the_incident():
+    words_only = ["fire drill at work tomorrow", "remember the big fire last year", "new smoke alarms fitted"]
+    assert not alerts(run(in_city(scene(words_only))).revisions)

@@ -17,10 +17,11 @@ from localevents.detect.tracking.members import Member, copy_members, metres_fro
 from localevents.detect.tracking.register import LEAST_PEOPLE, Register
 from localevents.detect.tracking.tracked_event import TrackedEvent
 from localevents.detect.window import FROM_TEXT, NO_AUTHOR, POSTS, TOLD
-from localevents.records import INCIDENTS
+from localevents.records import INCIDENTS, Category
 from localevents.text.table import TABLE_CATEGORIES
 
 WORTH_REVISING = 0.05  # a rise in a watched event's score
+DOUBTFUL = 0.7  # an incident that scores less needs one witness's worth of evidence from the reader
 TALK_SHARE = 0.4  # of a wide cluster's most telling posts
 WIDENING_SHARE = 1 / 3  # of a wider cluster's people, who must be beyond a storm's reach for it to grow
 
@@ -63,7 +64,7 @@ def _open(
 ) -> None:
     """Alerts or watches it, in place of the `known` events that were being watched."""
     window = register.window
-    if strong and _is_only_talk(register, seen, posts):
+    if strong and _is_only_talk(register, seen, posts, score):
         return
     if not strong and any(score < register[slot].score + WORTH_REVISING for slot in known):
         return
@@ -83,15 +84,18 @@ def _open(
     register.revise(slot, now, words, tuple(features.tolist()))
 
 
-def _is_only_talk(register: Register, seen: Candidate, posts: np.ndarray) -> bool:
+def _is_only_talk(register: Register, seen: Candidate, posts: np.ndarray, score: float) -> bool:
     """Whether a cluster only sounds like an incident."""
     category = TABLE_CATEGORIES[seen.category]
     if category not in INCIDENTS:
         return False
     telling = copy_members(register.window, posts[np.argsort(-posts["happening"], kind="stable")[:FIRST_READ]])
     claims = [member.read() for member in telling]
-    if category == "transport" and not _tell_of_disruption(telling):
+    witnesses = _witnesses(telling, category)
+    if category == "transport" and sum(each >= LIKELY for each in witnesses) < LEAST_PEOPLE:
         return True  # at an airport or a station, everyone is travelling
+    if score < DOUBTFUL and sum(witnesses) < 1:
+        return True
     is_hearsay = all(claim.chance("witness", "help", "sign") < LIKELY for claim in claims)
     if (
         is_hearsay
@@ -105,10 +109,9 @@ def _is_only_talk(register: Register, seen: Candidate, posts: np.ndarray) -> boo
     return comment >= TALK_SHARE * len(claims) or all(claim.telling < LIKELY for claim in claims)
 
 
-def _tell_of_disruption(members: list[Member]) -> bool:
-    return (
-        len({each.voice for each in members if each.read().telling * fit(each, "transport") >= LIKELY}) >= LEAST_PEOPLE
-    )
+def _witnesses(members: list[Member], category: Category) -> list[float]:
+    """For each person, how plainly they tell of this kind of thing."""
+    return list({each.voice: each.read().telling * fit(each, category) for each in reversed(members)}.values())
 
 
 def _extend(
