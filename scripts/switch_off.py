@@ -88,6 +88,7 @@ RULES = {
     "fragment": ("describing/headline.py", " or _FRAGMENT.match(piece)", "", "a_title_quotes_no_clause"),
     "from afar": ("reports/places.py", "FROM_AFAR = 0.25", "FROM_AFAR = 1.0", "an_event_is_where_it_is_seen"),
     "harm": ("describing/assessment.py", "GRAVE_EVIDENCE = ", "GRAVE_EVIDENCE = 9 + ", "harm_makes"),
+    "dry notice": ("describing/assessment.py", "ON_HARM = 1.5", "ON_HARM = 1.0", "an_authoritys_dry"),
     "denials": ("describing/assessment.py", "DENIERS = 2", "DENIERS = 9", "two_denials"),
 }
 

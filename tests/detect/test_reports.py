@@ -316,3 +316,8 @@ def test_a_title_quotes_no_clause_that_leans_on_another():
 def test_an_event_is_where_it_is_seen_and_not_where_it_is_heard():
     texts = ["what was that massive bang at the wrenbury depot?", "stocks hill bakery just exploded, glass everywhere"]
     assert [event.place for event in found(said(texts))] == ["Stocks Hill Bakery, Leeds"]
+
+
+def test_an_authoritys_dry_notice_of_an_evacuation_is_high():
+    notice = "Fire crews are at a chemical spill in Armley. Staff have been moved out of the building."
+    assert [event.severity for event in found(said(notice, author=BRIGADE))] == ["high"]

@@ -26,6 +26,7 @@ IN_DOUBT = 1.2  # a concert, a match or a protest must lead a plain gathering by
 SECONDED = 2  # or, without coordinates, be what so many people call it
 SHELTER, SHELTER_SHARE = "Shelter", 0.4  # of its people
 GRAVE_EVIDENCE = 0.55
+TRUSTED_ON_HARM = 1.5  # an authority's notice is drier than a witness's post, and surer
 DENIERS = 2
 
 _CROWDS = tuple(category for category in TABLE_CATEGORIES if category not in (*INCIDENTS, "other"))
@@ -126,11 +127,11 @@ def _category(tracked: TrackedEvent, read: list[Member], held: Category | None) 
 def _severity_by_harm(category: Category, read: list[Member]) -> Severity:
     if category not in INCIDENTS and category != "other":
         return "low"
-    claims = [member.read() for member in read]
     # Two posts that half say so are as good as one that is plain, but many faint hints are not.
-    if sum(sorted(claim.live * claim.grave for claim in claims)[-2:]) >= GRAVE_EVIDENCE:
+    grave = (each.read().live * each.read().grave * (TRUSTED_ON_HARM if each.is_trusted else 1) for each in read)
+    if sum(sorted(grave)[-2:]) >= GRAVE_EVIDENCE:
         return "high"
-    return "medium" if any(claim.live * claim.hurt >= LIKELY for claim in claims) else "low"
+    return "medium" if any(each.read().live * each.read().hurt >= LIKELY for each in read) else "low"
 
 
 def _is_disputed(read: list[Member], vouched: list[Member], people: set[int]) -> bool:
