@@ -63,6 +63,7 @@ RULES = {
         '("merged", "strong evidence")',
         "a_fire_that_flares",
     ),
+    "old posts": ("tracking/clusters.py", '== "ended" and not', '== "" and not', "an_ended_event_stays"),
     "aftermath": ("tracking/life.py", "= 12 * HOUR_S, 48", "= 6 * HOUR_S, 48", "an_ended_event_is_remembered"),
     "newcomers": ("tracking/life.py", "(0 if is_brief else REGULARS_S)", "1e9", "one_accounts_hourly"),
     "second reason": ("hearing/town.py", "PLACED = 0.6", "PLACED = 0.0", "a_stranger_who_reports"),
@@ -87,8 +88,11 @@ RULES = {
     "seconded": ("describing/assessment.py", "SECONDED = 2", "SECONDED = 0", "one_persons_word"),
     "fragment": ("describing/headline.py", " or _FRAGMENT.match(piece)", "", "a_title_quotes_no_clause"),
     "from afar": ("reports/places.py", "FROM_AFAR = 0.25", "FROM_AFAR = 1.0", "an_event_is_where_it_is_seen"),
-    "harm": ("describing/assessment.py", "GRAVE_EVIDENCE = ", "GRAVE_EVIDENCE = 9 + ", "harm_makes"),
+    "harm": ("describing/assessment.py", "= 0.55, 0.8", "= 9, 0.8", "harm_makes"),
     "dry notice": ("describing/assessment.py", "ON_HARM = 1.5", "ON_HARM = 1.0", "an_authoritys_dry"),
+    "harm in a crowd": ("describing/assessment.py", "= 0.55, 0.8", "= 0.55, 9", "a_death_at_a_concert"),
+    "mourning": ("describing/assessment.py", 'if category == "protest" else', "if False else", "a_march_for_the"),
+    "late harm": ("describing/description.py", " or len(tracked.voices) <= LARGE", "", "one_more_post"),
     "denials": ("describing/assessment.py", "DENIERS = 2", "DENIERS = 9", "two_denials"),
 }
 

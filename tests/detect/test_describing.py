@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from tests.detect.scenes import FIRE, NOON, alone, in_city, latest, run, scene
+from tests.detect.scenes import FIRE, GIG, NOON, alone, in_city, latest, run, scene
 from tests.detect.town import BRIGADE, heard, said
 
 FLOOD = [
@@ -120,3 +120,34 @@ def test_a_shelter_is_called_one():
     ]
     [event] = latest(run(in_city(scene(texts, count=8))).revisions)
     assert event.category == "other" and event.title.startswith("Shelter ")
+
+
+@pytest.mark.parametrize(
+    ("text", "severities"),
+    [
+        ("two people dead at the concert, bodies being carried over the barrier", ["low", "high"]),
+        ("they are evacuating the whole concert, everyone running for the exits", ["low", "high"]),
+        ("this band is killing it, i am dead, best concert", ["low"]),
+    ],
+)
+def test_a_death_at_a_concert_alerts_again_and_is_in_the_title(text, severities):
+    revisions = run(in_city(scene(GIG), scene([text], "x", at=NOON + timedelta(minutes=20)))).revisions
+    alerted = [each.event for each in revisions if each.alert]
+    assert [event.severity for event in alerted] == severities
+    assert alerted[-1].title.endswith(text) == (severities[-1] == "high")
+
+
+def test_a_march_for_the_dead_is_not_itself_grave():
+    marching = [
+        "thousands are marching through harehills with banners",
+        "the protest in harehills is blocking the road",
+    ]
+    [event] = latest(heard(said([*marching, "protest march in harehills after three killed"])).revisions)
+    assert (event.category, event.severity) == ("protest", "low")
+
+
+def test_one_more_post_can_make_a_small_event_grave():
+    witnesses = scene([text for text in varied(FIRE, "wow", "omg", "look") if "evacuated" not in text], every_s=10)
+    last = scene(["two people are dead in the carpet factory fire"], "x", at=NOON + timedelta(minutes=20))
+    events = [each.event for each in run(in_city(witnesses, last)).revisions if each.event.detected_at]
+    assert next(event.updated_at for event in events if event.severity == "high") == last[0].time

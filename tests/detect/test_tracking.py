@@ -261,3 +261,8 @@ def test_a_second_hold_up_across_town_is_not_part_of_the_first():
 def test_a_doubtful_cluster_needs_someone_who_tells_of_the_incident():
     words_only = ["fire drill at work tomorrow", "remember the big fire last year", "new smoke alarms fitted"]
     assert not alerts(run(in_city(scene(words_only))).revisions)
+
+
+def test_an_ended_event_stays_so_and_lends_its_posts_to_no_other():
+    revisions = run(in_city(scene(varied(FIRE, "wow", "omg", "look"), every_s=10))).revisions
+    assert [each.event.status for each in revisions if each.event.detected_at].count("ended") == 1

@@ -16,7 +16,7 @@ from localevents.text.table import TABLE_CATEGORIES
 
 # Reading takes milliseconds, so of posts with coordinates only the most telling are read: some, and more as they grow.
 FIRST_READ, READ_FOR_EACH_DOUBLING = 4, 1.5
-SOUNDS_LIKE_AN_INCIDENT = 0.3  # the share of the word table's votes below which none is read
+SOUNDS_LIKE_AN_INCIDENT = 0.3  # the share of the word table's votes below which only words of harm get a post read
 
 TRUSTED_SAY = 3.0  # in witnesses
 LIKELY = 0.5
@@ -25,9 +25,10 @@ TABLE_SAY = 0.5  # of the reader's, in the category of posts with coordinates
 IN_DOUBT = 1.2  # a concert, a match or a protest must lead a plain gathering by this much
 SECONDED = 2  # or, without coordinates, be what so many people call it
 SHELTER, SHELTER_SHARE = "Shelter", 0.4  # of its people
-GRAVE_EVIDENCE = 0.55
+GRAVE_EVIDENCE, GRAVE_IN_A_CROWD = 0.55, 0.8
 TRUSTED_ON_HARM = 1.5  # an authority's notice is drier than a witness's post, and surer
 DENIERS = 2
+HARM_SUBJECTS = ("Deaths", "Evacuation")  # of developments.toml
 
 _CROWDS = tuple(category for category in TABLE_CATEGORIES if category not in (*INCIDENTS, "other"))
 _GATHERING = CATEGORIES.index("gathering")
@@ -82,6 +83,10 @@ def is_a_shelter(tracked: TrackedEvent) -> bool:
     return len(naming) >= max(2, SHELTER_SHARE * len(people))
 
 
+def is_plainly_grave(member: Member) -> bool:
+    return member.claim is not None and member.claim.live * member.claim.grave >= GRAVE_IN_A_CROWD
+
+
 def _as_taught(tracked: TrackedEvent, lessons: Lessons) -> Category | None:
     if not (len(lessons.subjects) and tracked.sample):
         return None
@@ -90,11 +95,11 @@ def _as_taught(tracked: TrackedEvent, lessons: Lessons) -> Category | None:
 
 def _read_some(tracked: TrackedEvent) -> None:
     crowd_votes = sum(tracked.votes[TABLE_CATEGORIES.index(category)] for category in _CROWDS)
-    if crowd_votes > (1 - SOUNDS_LIKE_AN_INCIDENT) * sum(tracked.votes):
-        return
+    is_a_crowd = crowd_votes > (1 - SOUNDS_LIKE_AN_INCIDENT) * sum(tracked.votes)
+    readable = [member for member in tracked.sample if not is_a_crowd or subject_of(member) in HARM_SUBJECTS]
     wanted = FIRST_READ + int(READ_FOR_EACH_DOUBLING * math.log2(max(len(tracked.voices) / FIRST_READ, 1)))
     read = {member.fingerprint for member in tracked.read}
-    for member in sorted(tracked.sample, key=lambda member: (not subject_of(member), -member.happening)):
+    for member in sorted(readable, key=lambda member: (not subject_of(member), -member.happening)):
         if len(read) < wanted and member.fingerprint not in read:
             read.add(member.fingerprint)
             member.read()
@@ -126,7 +131,8 @@ def _category(tracked: TrackedEvent, read: list[Member], held: Category | None) 
 
 def _severity_by_harm(category: Category, read: list[Member]) -> Severity:
     if category not in INCIDENTS and category != "other":
-        return "low"
+        plain = {each.voice for each in read if is_plainly_grave(each)}
+        return "high" if len(plain) >= (SECONDED if category == "protest" else 1) else "low"  # marchers mourn the dead
     # Two posts that half say so are as good as one that is plain, but many faint hints are not.
     grave = (each.read().live * each.read().grave * (TRUSTED_ON_HARM if each.is_trusted else 1) for each in read)
     if sum(sorted(grave)[-2:]) >= GRAVE_EVIDENCE:

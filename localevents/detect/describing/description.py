@@ -6,19 +6,26 @@ from functools import lru_cache
 from msgspec.structs import replace
 
 from localevents.detect.describing import headline
-from localevents.detect.describing.assessment import SHELTER, assess, is_a_shelter, severity_by_size
+from localevents.detect.describing.assessment import (
+    SHELTER,
+    Assessment,
+    assess,
+    is_a_shelter,
+    is_plainly_grave,
+    severity_by_size,
+)
 from localevents.detect.describing.examples import examples
 from localevents.detect.describing.keywords import Keyword, bare, keywords
 from localevents.detect.describing.position import Position, has_moved, locate
 from localevents.detect.describing.turns import list_developments
 from localevents.detect.hearing.town_map import TownMap
 from localevents.detect.lessons import Lessons
-from localevents.detect.tracking.developments import MOST_CELLS, cell_centre
+from localevents.detect.tracking.developments import LARGE, MOST_CELLS, cell_centre
 from localevents.detect.tracking.members import Member, instant
 from localevents.detect.tracking.tracked_event import TrackedEvent, table_index
 from localevents.geo.distance import from_space
 from localevents.geo.gazetteer import Gazetteer
-from localevents.records import INCIDENTS, SEVERITIES, Category, Event
+from localevents.records import INCIDENTS, SEVERITIES, Event
 from localevents.text.actors import actors
 from localevents.text.titles import NOUNS
 
@@ -44,7 +51,8 @@ class Describer:
         is_graver = SEVERITIES.index(severity_by_size(last.category, len(tracked.people))) > SEVERITIES.index(
             last.severity
         )
-        may_be_graver = tracked.developments.unread and len(tracked.voices) < WELL_KNOWN
+        is_cued = tracked.developments.unread or len(tracked.voices) <= LARGE  # until then, no cue is noted
+        may_be_graver = (is_cued or tracked.by_reports) and len(tracked.voices) < WELL_KNOWN
         if is_graver or may_be_graver or tracked.table_category != tracked.held_category:
             return None
         list_developments(tracked, last.category, self._gazetteer)
@@ -82,7 +90,7 @@ class Describer:
                 or (last.category, last.severity) != assessment[:2]
                 or not _still_fits(tracked.phrase, head, shown)
             ):
-                tracked.phrase = _phrase(tracked, assessment.category, shown, words, head)
+                tracked.phrase = _phrase(tracked, assessment, shown, words, head)
             list_developments(tracked, assessment.category, self._gazetteer)
         when = instant(max(now, tracked.detected_at or now))
         moved = has_moved(tracked, position.radius_m)
@@ -138,11 +146,13 @@ class Describer:
         return dict(counts.most_common(DISTRICTS_LISTED)) if len(counts) > 1 else {}
 
 
-def _phrase(tracked: TrackedEvent, category: Category, shown: list[Member], words: list[Keyword], head: str) -> str:
-    if category not in INCIDENTS and (occasion := headline.occasion(words, category, head)):
-        return occasion
-    if category not in INCIDENTS and not tracked.by_reports:
-        return ""
+def _phrase(tracked: TrackedEvent, assessment: Assessment, shown: list[Member], words: list[Keyword], head: str) -> str:
+    category = assessment.category
+    if category not in INCIDENTS:
+        if assessment.severity == "high" and (harmed := list(filter(is_plainly_grave, shown))):
+            return headline.best_phrase(harmed, category, head)
+        if (occasion := headline.occasion(words, category, head)) or not tracked.by_reports:
+            return occasion
     return headline.best_phrase(shown, category, head)
 
 

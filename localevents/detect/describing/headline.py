@@ -37,7 +37,7 @@ _UNFIT = re.compile(
 _FILLERS = "um+|hmm+|oh and|oh no|oh|ok so|okay|ok|wow|whoa|tbh|honestly|yeah|yes|ugh|krass|äh|naja|pues|oye|bah|euh"
 _EDGES = re.compile(rf"^\W*(?:(?:{_FILLERS}),? )*\W*|\W+$", re.I)
 # A clause that begins so leans on a sentence that the title leaves out.
-_FRAGMENT = re.compile(r"\W*(it|he|she|they|like|ja|nein|hij|zij|ele|ela|eles|ils|elle|lui)[ .]", re.I)
+_FRAGMENT = re.compile(r"\W*(it|he|she|like|ja|nein|hij|zij|ele|ela|elle|lui)[ .]", re.I)
 _GERMAN = re.compile(r"\b(der|die|das|und|ist|im|am|auf|nach|bei|ein|eine)\b")  # where every noun has a capital
 
 
@@ -76,7 +76,7 @@ def occasion(words: list[Keyword], category: Category, head: str) -> str:
 
 
 def best_phrase(members: list[Member], category: Category, head: str) -> str:
-    """A clause of one of these posts that says what is happening, and names no person. Empty if there is none."""
+    """A clause of one of these posts that says what is happening or how grave it is, and names no person, if any."""
     owned = [(member, clause) for member in members for clause in _clauses(member.text.decode(errors="ignore"))]
     if not owned:
         return ""
@@ -94,7 +94,8 @@ def best_phrase(members: list[Member], category: Category, head: str) -> str:
         return reading.happening[row] * reading.categories[row].max() + whole + member.is_trusted
 
     claims = ((owned[row][1], claim_of(owned[row][1])) for row in sorted(fit, key=promise, reverse=True)[:CLAUSES_READ])
-    return next((clause for clause, claim in claims if claim.live * claim.categories[column] >= TELLING), "")
+    telling = (clause for clause, claim in claims if claim.live * max(claim.categories[column], claim.grave) >= TELLING)
+    return next(telling, "")
 
 
 def _clauses(text: str) -> list[str]:

@@ -64,12 +64,12 @@ def _open(
 ) -> None:
     """Alerts or watches it, in place of the `known` events that were being watched."""
     window = register.window
-    if strong and _is_only_talk(register, seen, posts, score):
-        return
     if not strong and any(score < register[slot].score + WORTH_REVISING for slot in known):
         return
     posts = posts.compress(posts["flags"] & TOLD == 0)
     if len(register.credible(set(posts["voice"].tolist()))) < min(LEAST_PEOPLE, len(seen.voices)):
+        return
+    if strong and _is_only_talk(register, seen, posts, score):
         return
     slot = register.begin(known, copy_members(window, posts[:1])[0], now, seen.scale, score)
     tracked = register[slot]
@@ -119,10 +119,10 @@ def _extend(
 ) -> None:
     """Adds a strong cluster to an event, and merges any other of `slots` that it shows to be the same."""
     tracked = register[slot]
-    changed, tracked.score = tracked.undergo("strong evidence"), max(tracked.score, score)
     new = posts.compress([seq not in tracked.voices for seq in seen.seqs])[::-1]
     if len(new) and (seen.scale > CORNER or not tracked.is_gathering):
         new = involved(register.window, new, tracked.keys, tracked.table_category)
+    changed = False
     if seen.scale > tracked.scale:
         beyond = metres_from(tracked.centre, new) > tracked.reach_m
         outside = len(set(new["voice"][beyond & (new["scale"] <= tracked.scale)].tolist()))
@@ -131,6 +131,10 @@ def _extend(
             tracked.scale, changed = seen.scale, True
         else:
             new = new[~beyond]
+    if tracked.status == "ended" and not len(new):
+        return  # a passer-by has only brought its old posts up again
+    changed |= tracked.undergo("strong evidence")
+    tracked.score = max(tracked.score, score)
     if len(new):
         tracked.take(register.window, new)
     for other_slot in slots:
