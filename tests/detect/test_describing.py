@@ -150,4 +150,4 @@ def test_one_more_post_can_make_a_small_event_grave():
     witnesses = scene([text for text in varied(FIRE, "wow", "omg", "look") if "evacuated" not in text], every_s=10)
     last = scene(["two people are dead in the carpet factory fire"], "x", at=NOON + timedelta(minutes=20))
     events = [each.event for each in run(in_city(witnesses, last)).revisions if each.event.detected_at]
-    assert next(event.updated_at for event in events if event.severity == "high") == last[0].time
+    assert [event.updated_at for event in events if event.severity == "high"][:1] == [last[0].time]
