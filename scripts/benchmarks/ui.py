@@ -55,7 +55,7 @@ KEYS = (
     ("pan", "l", r"\d\.\d{3}, (-?\d+\.\d{3}) "),
     ("pan", "h", r"\d\.\d{3}, (-?\d+\.\d{3}) "),
     ("", "1", None),
-    *[("sort", "o", r"by (newest|severity|people|score|category|place) ")] * 6,
+    *[("sort", "o", r"by (newest|severity|people|score|category|place) ─")] * 6,
     ("open the filter", "/", "words that must"),
     ("filter", "p", r"1 Events · \S+ active · \S+ (of|listed)"),
     ("filter", "\x7f", r"1 Events · \S+ active · \S+ (of|listed)"),
