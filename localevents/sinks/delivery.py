@@ -24,6 +24,7 @@ log = logging.getLogger(__name__)
 FAREWELL_S = 2.0  # how long a cancelled sink has to say goodbye
 LATE_S = 600  # a message that has waited longer must not pass for fresh
 URGENT_S = 0.3  # how long an alert of medium or high severity waits for the diary
+BEHIND_S = 15  # a sink that is this far behind catches up without the diary
 
 T = TypeVar("T")
 
@@ -138,7 +139,7 @@ class Delivery:
             alert=change.alert,
             developments=self._developments.unsent(event) if self._sink.takes_developments else (),
             held_s=row.waited_s if row.waited_s > LATE_S else 0,
-            announced=await self._announcement(event) if notice.reason == "new" else None,
+            announced=await self._announcement(event) if notice.reason == "new" and row.waited_s < BEHIND_S else None,
         )
 
     async def _announcement(self, event: Event) -> str | None:

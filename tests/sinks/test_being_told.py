@@ -230,7 +230,7 @@ async def test_the_diary_is_in_the_digest_and_in_the_alert_for_what_it_announced
     assert ["announced" in event for event in heard.objects("#")] == [True, False]
 
 
-async def test_a_fire_does_not_wait_while_the_diary_is_searched_for_a_concert(start, receiver, monkeypatch):
+async def test_neither_a_fire_nor_a_backlog_waits_while_the_diary_is_searched(start, receiver, monkeypatch):
     searching = asyncio.Event()
 
     async def search_for_ever(_, event):
@@ -246,6 +246,9 @@ async def test_a_fire_does_not_wait_while_the_diary_is_searched_for_a_concert(st
         assert not receiver.calls["/desk"]
         await alert(daemon, FIRE)
         await until(lambda: len(receiver.calls["/desk"]) == 2)
+        monkeypatch.setattr(delivery, "BEHIND_S", -1)
+        await alert(daemon, replace(FIRE, id="fair", category="gathering", severity="low"))
+        await until(lambda: len(receiver.calls["/desk"]) == 3)
 
 
 @given(st.datetimes(datetime(2026, 3, 20), datetime(2026, 11, 5), timezones=st.just(UTC)))  # noqa: DTZ001
