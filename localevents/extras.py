@@ -22,4 +22,3 @@ class Extra(NamedTuple):
 
 NOSTR = Extra("nostr", "nostr_sdk", "Reading Nostr")
 CLASSIFY = Extra("classify", "sklearn", "Training `classify`")
-EXTRAS = (NOSTR, CLASSIFY)

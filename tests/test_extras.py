@@ -13,11 +13,12 @@ from msgspec.structs import replace
 from localevents.classify.model import regress
 from localevents.config import load_config
 from localevents.daemon.service import running_daemon
-from localevents.extras import EXTRAS
+from localevents.extras import CLASSIFY, NOSTR
 from localevents.records import UserError
 from tests.commands import run
 from tests.sources.live.servers import note
 
+EXTRAS = (NOSTR, CLASSIFY)
 INSTALL_NOSTR = 'pip install ".[nostr]"'
 SIGNED_NOTE = note(1_700_000_000, "Smoke over the mill")
 

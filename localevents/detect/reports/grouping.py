@@ -124,8 +124,9 @@ def _parts(
     tellers = [each for each in tellers if abs(newest.time - each.time) <= span_s(category)]
     threads = [hearing(each).thread for each in tellers]
     on_the_spot = _on_the_spot(tellers, category, anchor)
-    firm = [each for each in tellers if fit(each, category) >= IN_A_THREAD or each.seq in on_the_spot]
-    firm, parts = [each for each in firm if each.seq not in doubted], []
+    believed = (each for each in tellers if each.seq not in doubted)
+    firm = [each for each in believed if fit(each, category) >= IN_A_THREAD or each.seq in on_the_spot]
+    parts = []
     for report in tellers:
         heard, reach_m = hearing(report), _reach_m(report, category)
         if is_elsewhere(report, [anchor] if anchor else [], reach_m):

@@ -40,9 +40,8 @@ class Developments(Struct):
         self._count(*(posts[axis][posts["scale"] < FINEST_UNCOUNTED] for axis in ("lat", "lon")))
         if ranks[-1] >= LARGE and len(self.unread) < MOST_UNREAD:
             owners, terms = terms_of(posts := posts.compress(ranks >= LARGE), window.terms)
-            rows = np.unique(owners[_cues().take(_cues().searchsorted(terms["key"]), mode="clip") == terms["key"]])[
-                : MOST_UNREAD - len(self.unread)
-            ]
+            is_cue = _cues().take(_cues().searchsorted(terms["key"]), mode="clip") == terms["key"]
+            rows = np.unique(owners[is_cue])[: MOST_UNREAD - len(self.unread)]
             for member in copy_members(window, posts.take(rows)) if len(rows) else ():
                 self._note(member)
 

@@ -77,6 +77,7 @@ class Candidate(NamedTuple):
         for key, voice in zip(said["key"][tagged].tolist(), posts["voice"][owners[tagged]].tolist(), strict=True):
             users[key].add(voice)
         tag = max(users, key=lambda key: len(users[key]), default=0)
+        distances = metres_from((x, y, z), posts)
         return cls(
             seqs=posts["seq"].tolist(),
             centre=(x, y, z),
@@ -88,8 +89,8 @@ class Candidate(NamedTuple):
             tag_users=users[tag],
             time=float(posts["time"][0]),
             is_late=bool(abs(posts["clock"][0] - posts["time"][0]) > LATE_S),
-            scattered=scale > STREETS and np.argmax(votes) in AT_A_VENUE and _is_spread_out(posts, (x, y, z)),
-            extent_m=float((metres_from((x, y, z), posts) + posts["precision_m"]).max()),
+            scattered=scale > STREETS and np.argmax(votes) in AT_A_VENUE and _is_spread_out(posts, distances),
+            extent_m=float((distances + posts["precision_m"]).max()),
         )
 
 
@@ -152,5 +153,5 @@ def _has_just_struck(tracked: TrackedEvent, time: float) -> bool:
     return tracked.detected_at is not None and time - tracked.detected_at <= ONE_SCENE_S and tracked.kind in SUDDEN
 
 
-def _is_spread_out(posts: np.ndarray, centre: Point) -> bool:
-    return np.quantile(metres_from(centre, posts) - posts["precision_m"], MOST_OF_A_CROWD) > radius_m(STREETS)
+def _is_spread_out(posts: np.ndarray, distances: np.ndarray) -> bool:
+    return np.quantile(distances - posts["precision_m"], MOST_OF_A_CROWD) > radius_m(STREETS)

@@ -86,10 +86,7 @@ async def measure(stored: Path, world: Path, town_map: Path, seconds: float) -> 
         began = time.monotonic()
         async with daemon:
             socket, process = await sockets.get(), psutil.Process(daemon.process.pid)
-            print(
-                f"It is connected {time.monotonic() - began:.1f} s after it is started (process {process.pid})",
-                flush=True,
-            )
+            print(f"It is connected {time.monotonic() - began:.1f} s after it is started", flush=True)
             for number in range(3):  # which bring the stream's clock up to the present
                 await socket.send_json(frame(BRIGADE, -100 - number, "Good morning from Baltimore."))
             await asyncio.sleep(SETTLING_S)
